@@ -1,0 +1,21 @@
+# ki_add_part(<name> <export set> <folder> [sources...]) defines ki::<name>, with the headers in
+# <folder>/include. Without sources it is header-only.
+function(ki_add_part name export_set folder)
+  if(ARGN)
+    add_library(ki_${name} STATIC ${ARGN})
+    set_target_properties(ki_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    ki_own_code(ki_${name})
+    set(scope PUBLIC)
+  else()
+    add_library(ki_${name} INTERFACE)
+    set(scope INTERFACE)
+  endif()
+  add_library(ki::${name} ALIAS ki_${name})
+  set_target_properties(ki_${name} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(ki_${name} ${scope}
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/${folder}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  if(KI_INSTALL)
+    install(DIRECTORY ${folder}/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    install(TARGETS ki_${name} EXPORT ki_${export_set})
+  endif()
+endfunction()

@@ -1,0 +1,138 @@
+// The entry: what a backend calls once for each raw work-item of a launch.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <ki/compiler.hpp>
+#include <ki/detail/arguments.hpp>
+#include <ki/kernel.hpp>
+#include <ki/local.hpp>
+#include <ki/work_item.hpp>
+#include <utility>
+
+namespace ki::detail {
+
+template <class Raw>
+inline constexpr std::size_t reserved_local_bytes = RawScratch<Raw> ? 0 : collective_scratch_bytes;
+
+/// What the kernel receives for a converted argument.
+template <class A>
+KI_INLINE decltype(auto) materialize(const A& argument, [[maybe_unused]] std::byte* memory,
+                                     [[maybe_unused]] std::int64_t items) {
+  if constexpr (LocalArgument<A>) {
+    using T = typename A::local_element;
+    const auto box = argument.indices(items);
+    return view<T, decltype(box)::rank>(reinterpret_cast<T*>(memory), box);
+  } else {
+    return (argument);
+  }
+}
+
+template <class A>
+using received_t = std::remove_cvref_t<decltype(materialize(std::declval<const A&>(), nullptr, 0))>;
+
+template <class Kernel>
+inline constexpr std::size_t unaliased_pointers_of = 0;
+template <class Kernel>
+  requires(Kernel::unaliased_pointers > 0)
+inline constexpr std::size_t unaliased_pointers_of<Kernel> = Kernel::unaliased_pointers;
+
+/// `Declared` is the kernel as the caller gave it, wrappers included.
+template <class Raw, class Declared, class Bound>
+struct launch_entry;
+
+template <class Raw, class Declared, class Held, class... Args>
+struct launch_entry<Raw, Declared, bound_kernel<Held, Args...>> {
+  static constexpr ki::attributes attributes = attributes_of<Declared>();
+  /// How many pointers `list_pointers` gives. Nothing else reaches their memory, so a backend may
+  /// pass them back after the raw item as `__restrict__` parameters of its kernel.
+  static constexpr std::size_t unaliased_pointers = unaliased_pointers_of<Declared>;
+
+  index3 ndrange;
+  index3 num_groups;
+  index3 first_group;  ///< Not zero once a grid is split.
+  bound_kernel<Held, Args...> bound;
+
+  template <std::same_as<void>... Void>
+  KI_INLINE void operator()(const Raw& raw, Void*... pointers) const {
+    run<false>(raw, std::index_sequence_for<Args...>(), pointers...);
+  }
+
+  void list_pointers(void** pointers) const
+    requires(unaliased_pointers > 0)
+  {
+    bound.kernel.get().list_pointers(pointers);
+  }
+
+  /// The same, for a work-item known to be in range, so that a loop over them needs no mask.
+  KI_INLINE void run_in_range(const Raw& raw) const { run<true>(raw, std::index_sequence_for<Args...>()); }
+
+  /// How many work-items on each axis of a dispatch's group are in range.
+  index3 items_in_range(const index3& group, const index3& size) const {
+    return {least(size.x, ndrange.x - (first_group.x + group.x) * size.x),
+            least(size.y, ndrange.y - (first_group.y + group.y) * size.y),
+            least(size.z, ndrange.z - (first_group.z + group.z) * size.z)};
+  }
+
+  local_request local() const {
+    return bound.arguments.apply([](const Args&... arguments) { return request_local(arguments...); });
+  }
+
+ private:
+  /// Fills in one axis, with as many constants and as few bits as the attributes allow.
+  template <int Axis>
+  KI_INLINE bool locate(const Raw& raw, item_place& place) const {
+    constexpr std::int64_t required =
+        attributes.required_work_group_size ? (*attributes.required_work_group_size)[Axis] : 0;
+    constexpr std::int64_t most_groups = attributes.max_num_groups ? (*attributes.max_num_groups)[Axis] : 0;
+    constexpr std::int64_t most_items = required != 0                   ? required
+                                        : attributes.group_bound() != 0 ? attributes.group_bound()
+                                                                        : 1024;
+    constexpr bool is_narrow = most_groups != 0 && most_groups <= INT32_MAX / most_items;
+    using integer = std::conditional_t<is_narrow, std::uint32_t, std::int64_t>;
+
+    const auto size = static_cast<integer>(required != 0 ? required : raw.local_size()[Axis]);
+    const auto local = static_cast<integer>(required == 1 ? 0 : raw.local_id()[Axis]);
+    const auto group = static_cast<integer>(most_groups == 1 ? 0 : first_group[Axis] + raw.group_id()[Axis]);
+    const integer global = group * size + local;
+    if constexpr (required != 0) KI_ASSUME(local < required);
+    place.local_size[Axis] = size;
+    place.local_id[Axis] = local;
+    place.group_id[Axis] = group;
+    place.global_id[Axis] = global;
+    place.num_groups[Axis] = static_cast<integer>(most_groups == 1 ? 1 : num_groups[Axis]);
+    place.ndrange[Axis] = static_cast<integer>(ndrange[Axis]);
+    return global < static_cast<integer>(ndrange[Axis]);
+  }
+
+  template <bool InRange, std::size_t... Position, class... Void>
+  KI_INLINE void run(const Raw& raw, std::index_sequence<Position...> /*order*/, Void*... pointers) const {
+    item_place place;
+    const bool inside_x = locate<0>(raw, place);
+    const bool inside_y = locate<1>(raw, place);
+    const bool inside_z = locate<2>(raw, place);
+    place.in_range = InRange || (inside_x && inside_y && inside_z);
+    const work_item<Raw> item(raw, place);
+
+    if constexpr (sizeof...(Void) > 0) {
+      bound.call_with(item, pointers...);
+    } else if constexpr ((LocalArgument<Args> || ...)) {
+      const std::int64_t items = item.local_linear_size();
+      std::size_t offsets[sizeof...(Args)]{};
+      local_cursor cursor(items);
+      (cursor.place<false>(argument<Position, Args>(), offsets[Position]), ...);
+      (cursor.place<true>(argument<Position, Args>(), offsets[Position]), ...);
+      std::byte* memory = raw.local_memory() + reserved_local_bytes<Raw>;
+      bound.call_with(item, materialize(argument<Position, Args>(), memory + offsets[Position], items)...);
+    } else {
+      bound(item);
+    }
+  }
+
+  template <std::size_t Position, class A>
+  KI_INLINE const A& argument() const {
+    return static_cast<const slot<Position, A>&>(bound.arguments).value;
+  }
+};
+
+}  // namespace ki::detail

@@ -1,0 +1,18 @@
+// Text as a JSON string, for the reports of the conformance suite and the benchmarks.
+#pragma once
+
+#include <ki/error.hpp>
+#include <string>
+
+namespace ki::detail {
+
+inline std::string json_string(const std::string& text) {
+  std::string json = "\"";
+  for (const char letter : text) {
+    const bool is_plain = letter != '"' && letter != '\\' && static_cast<unsigned char>(letter) >= 0x20;
+    json += is_plain ? std::string(1, letter) : format("\\u%04x", static_cast<unsigned>(letter));
+  }
+  return json + '"';
+}
+
+}  // namespace ki::detail

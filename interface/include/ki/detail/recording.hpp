@@ -1,0 +1,99 @@
+// The one gate that work passes on its way to a backend: it runs now, or a capture records it.
+#pragma once
+
+#include <concepts>
+#include <ki/compiler.hpp>
+#include <ki/error.hpp>
+#include <memory>
+#include <utility>
+#include <vector>
+
+namespace ki::detail {
+
+/// Calls to a backend's own operations, to be made later, and the memory that they need.
+class recording {
+ public:
+  /// `call(backend)` is copied.
+  template <class B, class Call>
+  void add(const Call& call) {
+    constexpr auto run = [](const void* held, const void* be) {
+      (*static_cast<const Call*>(held))(*static_cast<const B*>(be));
+    };
+    constexpr auto destroy = [](void* held) { delete static_cast<Call*>(held); };
+    push(new Call(call), destroy, run);
+  }
+
+  void keep(const std::shared_ptr<void>& memory) { kept_.push_back(memory); }
+
+  /// `be` is of the type that the calls were added for.
+  void run(const void* be) const {
+    for (const command& next : commands_) next.run(next.call.get(), be);
+  }
+
+ private:
+  struct command {
+    std::unique_ptr<void, void (*)(void*)> call;
+    void (*run)(const void*, const void*);
+  };
+
+  [[gnu::noinline]] void push(void* call, void (*destroy)(void*), void (*run)(const void*, const void*)) {
+    commands_.push_back({{call, destroy}, run});
+  }
+
+  std::vector<command> commands_;
+  std::vector<std::shared_ptr<void>> kept_;
+};
+
+/// While it lives, this thread's work on one queue goes into a recording.
+template <class B>
+class KI_PROCESS_WIDE capture_scope {
+ public:
+  /// With no recording, work runs even inside an outer capture.
+  capture_scope(const B& be, recording* into) : backend_(be), into_(into), outer_(std::exchange(innermost, this)) {}
+  ~capture_scope() { innermost = outer_; }
+  capture_scope(const capture_scope&) = delete;
+  capture_scope& operator=(const capture_scope&) = delete;
+
+  static recording* find([[maybe_unused]] const B& be) {
+    for (const capture_scope* scope = innermost; scope != nullptr; scope = scope->outer_) {
+      if constexpr (std::equality_comparable<B>) {
+        if (!(scope->backend_ == be)) continue;
+      }
+      return scope->into_;
+    }
+    return nullptr;
+  }
+
+ private:
+  static inline thread_local const capture_scope* innermost = nullptr;
+  const B& backend_;
+  recording* into_;
+  const capture_scope* outer_;
+};
+
+template <class B>
+recording* recording_on(const B& be) {
+  return capture_scope<B>::find(be);
+}
+
+/// Runs `call(be)`, or records it. The call uses the backend's own operations only.
+template <class B, class Call>
+void submit(const B& be, const Call& call) {
+  if (recording* into = recording_on(be)) {
+    into->add<B>(call);
+  } else {
+    call(be);
+  }
+}
+
+template <class B>
+void keep_if_recording(const B& be, const std::shared_ptr<void>& memory) {
+  if (recording* into = recording_on(be)) into->keep(memory);
+}
+
+template <class B>
+void refuse_if_recording(const B& be, const char* what) {
+  if (recording_on(be) != nullptr) refuse("%s cannot be recorded by ki::capture; do it before or after", what);
+}
+
+}  // namespace ki::detail

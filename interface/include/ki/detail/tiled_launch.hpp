@@ -1,0 +1,244 @@
+// for_each as a launch: one general kernel, and one for large ranges.
+#pragma once
+
+#include <cstdint>
+#include <ki/compiler.hpp>
+#include <ki/detail/arguments.hpp>
+#include <ki/detail/tiling.hpp>
+#include <ki/launch.hpp>
+#include <ki/view.hpp>
+#include <type_traits>
+
+namespace ki::detail {
+
+/// Range kernels are compiled for groups of up to this size, so they always have the registers.
+inline constexpr attributes range_kernel_attributes{.max_work_group_size = favoured_group_size};
+
+inline std::int64_t range_group_size(const device_limits& device) {
+  if (device.lockstep_width == 1) return 1;
+  return least(favoured_group_size, least(device.max_work_group_size, device.max_work_group_extent.x));
+}
+
+template <class A>
+inline constexpr bool is_plain_argument = std::is_arithmetic_v<A> || std::is_enum_v<A>;
+template <class T, int Rank>
+inline constexpr bool is_plain_argument<view<T, Rank>> = std::is_arithmetic_v<T>;
+template <int Rank>
+inline constexpr bool is_plain_argument<point<Rank>> = true;
+template <int Rank>
+inline constexpr bool is_plain_argument<range<Rank>> = true;
+
+template <class A>
+inline constexpr int element_bytes = 0;
+template <class T, int Rank>
+inline constexpr int element_bytes<view<T, Rank>> = sizeof(T);
+
+/// What the types of a kernel and its arguments tell.
+template <class Bound>
+struct range_kernel_traits;
+
+template <class Held, class... Args>
+struct range_kernel_traits<bound_kernel<Held, Args...>> {
+  /// Whether its views are the only way for the kernel to reach memory.
+  static constexpr bool sees_only_views =
+      compiler::is_stateless<typename bound_kernel<Held, Args...>::kernel_type> && (is_plain_argument<Args> && ...);
+
+  static constexpr std::size_t unaliased_pointers = sees_only_views && (is_view<Args> || ...) ? sizeof...(Args) : 0;
+
+  static constexpr int widest_element = [] {
+    int widest = 0;
+    ((widest = greatest(widest, element_bytes<Args>)), ...);
+    return widest == 0 ? 4 : widest;
+  }();
+
+  /// Points for each work-item: enough loads in flight to cover the latency of memory, and above
+  /// rank 1 also enough to pay for finding the first point.
+  static constexpr int points(int rank) { return widest_element > 8 ? 2 : rank > 1 || widest_element <= 2 ? 8 : 4; }
+};
+
+template <class A>
+bool has_short_pitches([[maybe_unused]] const A& argument) {
+  if constexpr (is_view<A>) {
+    for (int axis = 1; axis < A::rank; ++axis) {
+      if (!std::in_range<std::int32_t>(argument.pitch(axis))) return false;
+    }
+  }
+  return true;
+}
+
+/// Whether no view overlaps another that might be written.
+template <class... Args>
+bool views_stand_apart(const Args&... arguments) {
+  footprint spans[sizeof...(Args) + 1];
+  bool written[sizeof...(Args) + 1]{};
+  int count = 0;
+  bool apart = true;
+  [[maybe_unused]] const auto add = [&]<class A>([[maybe_unused]] const A& argument) {
+    if constexpr (is_view<A>) {
+      spans[count] = footprint(argument);
+      written[count] = !std::is_const_v<typename A::element_type>;
+      for (int other = 0; other < count; ++other) {
+        apart = apart && !((written[count] || written[other]) && spans[count].overlaps(spans[other]));
+      }
+      ++count;
+    }
+  };
+  (add(arguments), ...);
+  return apart;
+}
+
+template <class A>
+void* origin_of([[maybe_unused]] const A& argument) {
+  if constexpr (is_view<A>) {
+    return const_cast<typename A::value_type*>(argument.origin());
+  } else {
+    return nullptr;
+  }
+}
+
+template <class A>
+KI_INLINE A through(const A& argument, [[maybe_unused]] void* origin) {
+  if constexpr (is_view<A>) {
+    return argument.through(static_cast<typename A::element_type*>(origin));
+  } else {
+    return argument;
+  }
+}
+
+template <class A>
+KI_INLINE decltype(auto) with_short_pitches(const A& argument) {
+  if constexpr (is_view<A>) {
+    return argument.with_short_pitches();
+  } else {
+    return (argument);
+  }
+}
+
+/// Any range, any aliasing, one point after another.
+template <int Rank, class Bound>
+struct general_range_kernel {
+  static constexpr ki::attributes attributes = range_kernel_attributes;
+  point<Rank> lower;
+  tiling<Rank> tiles;
+  Bound bound;
+
+  template <WorkItem Item>
+  KI_INLINE void operator()(const Item& item) const {
+    auto at = tiles.first(item.template global_id<std::uint32_t>().x);
+    KI_NO_UNROLL
+    for (int left = tiles.points(); left > 0 && tiles.contains(at); --left, at = tiles.moved(at, 1)) {
+      point<Rank> here = lower;
+      for (int axis = 0; axis < Rank; ++axis) here[axis] += at.of[axis];
+      bound(here);
+    }
+  }
+};
+
+/// Large ranges with 32-bit coordinates: a work-item's points are unrolled, and where the views
+/// are known to stand apart, all of their loads are issued before the first store.
+template <int Rank, class Bound>
+struct unrolled_range_kernel {
+  static constexpr ki::attributes attributes = range_kernel_attributes;
+  static constexpr std::size_t unaliased_pointers = range_kernel_traits<Bound>::unaliased_pointers;
+  static constexpr int points = range_kernel_traits<Bound>::points(Rank);
+  point<Rank> lower;
+  tiling<Rank> tiles;
+  Bound bound;
+
+  void list_pointers(void** pointers) const {
+    bound.arguments.apply([&](const auto&... arguments) { ((*pointers++ = origin_of(arguments)), ...); });
+  }
+
+  template <WorkItem Item, std::same_as<void>... Void>
+  KI_INLINE void operator()(const Item& item, Void*... origins) const {
+    const auto index = item.template global_id<std::uint32_t>().x;
+    bound.arguments.apply([&](const auto&... arguments) {
+      if constexpr (sizeof...(Void) > 0) {
+        visit(index, through(arguments, origins)...);
+      } else {
+        visit(index, arguments...);
+      }
+    });
+  }
+
+ private:
+  using offsets = typename tiling<Rank>::offsets;
+
+  KI_INLINE point<Rank> locate(const offsets& at) const {
+    point<Rank> here;
+    for (int axis = 0; axis < Rank; ++axis) {
+      here[axis] = static_cast<std::int32_t>(static_cast<std::uint32_t>(lower[axis]) + at.of[axis]);
+    }
+    return here;
+  }
+
+  template <class... Args>
+  KI_INLINE void visit(std::uint32_t index, const Args&... arguments) const {
+    constexpr std::uint32_t size = favoured_group_size;
+    offsets at = Rank == 1 ? offsets{{index / size * size * points + index % size}} : tiles.first(index);
+    if (!tiles.contains(tiles.moved(at, points - 1))) {
+      KI_NO_UNROLL
+      for (; tiles.contains(at); at = tiles.moved(at, 1)) bound.call_with(locate(at), arguments...);
+    } else if (Rank == 1 || tiles.steps_through_last_axis()) {
+      // A constant step: what the other axes need is computed once, and addresses follow by addition.
+      const point<Rank> first = locate(at);
+      KI_UNROLL
+      for (int step = 0; step < points; ++step) {
+        const std::int64_t distance = Rank == 1 ? std::int64_t{size} * step : step;
+        bound.call_with(first + unit<Rank>(Rank - 1, distance), with_short_pitches(arguments)...);
+      }
+    } else if constexpr (Rank > 1) {
+      constexpr int batch = least(points, 4);
+      KI_NO_UNROLL
+      for (int left = points; left > 0; left -= batch) {
+        KI_UNROLL
+        for (int step = 0; step < batch; ++step, at = tiles.moved(at, 1)) {
+          bound.call_with(locate(at), with_short_pitches(arguments)...);
+        }
+      }
+    }
+  }
+};
+
+template <class B, class RangeKernel>
+void launch_tiles(const B& be, const RangeKernel& kernel, std::int64_t group_size) {
+  launch(be, {.num_groups = ceil_div(kernel.tiles.items(), group_size), .work_group_size = group_size}, kernel);
+}
+
+/// Whether the unrolled kernel's assumptions hold.
+template <int Rank, class Bound>
+bool can_unroll(const range<Rank>& box, const Bound& bound) {
+  for (int axis = 0; axis < Rank; ++axis) {
+    if (box.lower()[axis] < INT32_MIN || box.upper()[axis] > INT32_MAX) return false;
+  }
+  return bound.arguments.apply([](const auto&... arguments) {
+    return (has_short_pitches(arguments) && ...) &&
+           (!range_kernel_traits<Bound>::sees_only_views || views_stand_apart(arguments...));
+  });
+}
+
+/// One piece of a range, of at most `max_tiled_points`.
+template <class B, int Rank, class Bound>
+void launch_range(const B& be, const range<Rank>& box, const Bound& bound) {
+  const device_limits& device = be.device().limits;
+  const std::int64_t share = box.size() / device.multiprocessors;
+  const std::int64_t size =
+      least(range_group_size(device), greatest(share / device.lockstep_width, 1) * device.lockstep_width);
+  // Several points a work-item only once every multiprocessor has groups to spare.
+  constexpr int unrolled = range_kernel_traits<Bound>::points(Rank);
+  int points = share >= 3 * size * unrolled ? unrolled : 1;
+  if (size == 1) points = static_cast<int>(least(box.extent(0), least(greatest(share / 16, 1), 1024)));
+  tile_choice<Rank> choice = choose_tiles(box, size, points);
+
+  if constexpr (HasSubGroups<B>) {
+    if (choice.points == unrolled && size == favoured_group_size && can_unroll(box, bound)) {
+      const unrolled_range_kernel<Rank, Bound> kernel{box.lower(), {box, choice}, bound};
+      // A kernel that is short of registers is limited by arithmetic, and unrolling would spill.
+      if (!HasOccupancy<B> || resident_items(be, size, kernel) > 2 * size) return launch_tiles(be, kernel, size);
+      choice = choose_tiles(box, size, 1);
+    }
+  }
+  launch_tiles(be, general_range_kernel<Rank, Bound>{box.lower(), {box, choice}, bound}, size);
+}
+
+}  // namespace ki::detail

@@ -1,0 +1,79 @@
+// Recording work once and replaying it many times.
+#pragma once
+
+#include <concepts>
+#include <ki/concepts.hpp>
+#include <ki/detail/recording.hpp>
+#include <memory>
+#include <utility>
+
+namespace ki {
+namespace detail {
+
+template <class B>
+struct native_graph_of {
+  struct type {};
+};
+
+template <HasGraphs B>
+struct native_graph_of<B> {
+  using type = typename B::native_graph;
+};
+
+}  // namespace detail
+
+/// Recorded work on one queue. It keeps alive the buffers that were passed to that work, but not
+/// the memory behind views. One thread at a time may use it.
+template <KernelInterface B>
+class graph {
+ public:
+  /// The same as `ki::capture`.
+  template <std::invocable Work>
+  graph(B be, Work&& work) : backend_(std::move(be)) {
+    update(std::forward<Work>(work));
+  }
+  graph(graph&&) noexcept = default;
+  graph& operator=(graph&&) noexcept = default;
+  graph(const graph&) = delete;
+  graph& operator=(const graph&) = delete;
+  ~graph() = default;
+
+  /// Queues the recorded work. Inside a capture, records it again.
+  void replay() const {
+    if (recorded_ == nullptr) detail::refuse("a graph that was moved from cannot be replayed");
+    if (detail::recording* outer = detail::recording_on(backend_)) {
+      outer->add<B>([recorded = recorded_](const B& target) { recorded->run(&target); });
+    } else if constexpr (HasGraphs<B>) {
+      backend_.launch_graph(native_);
+    } else {
+      recorded_->run(&backend_);
+    }
+  }
+
+  /// Replaces the recording. Replays already queued are not affected, and if `work` throws, the
+  /// graph stays as it was. It is quickest when only arguments and sizes have changed.
+  template <std::invocable Work>
+  void update(Work&& work) {
+    auto fresh = std::make_shared<detail::recording>();
+    {
+      const detail::capture_scope<B> scope(backend_, fresh.get());
+      std::forward<Work>(work)();
+    }
+    if constexpr (HasGraphs<B>) backend_.build_graph(native_, [&](const B& target) { fresh->run(&target); });
+    recorded_ = std::move(fresh);
+  }
+
+ private:
+  B backend_;
+  std::shared_ptr<const detail::recording> recorded_;
+  [[no_unique_address]] typename detail::native_graph_of<B>::type native_;
+};
+
+/// Records the library calls that this thread makes on this queue during `work()`, with copies of
+/// their arguments, and runs none of them. A wait or a copy with pageable memory is refused.
+template <Backend B, std::invocable Work>
+graph<B> capture(const B& be, Work&& work) {
+  return {be, std::forward<Work>(work)};
+}
+
+}  // namespace ki

@@ -1,0 +1,171 @@
+// Runs a work-group on one thread. Items are plain calls until one of them has to wait for
+// another; only then do the rest get fibers.
+#pragma once
+
+#include <boost/context/detail/fcontext.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <ki/compiler.hpp>
+#include <ki/geometry.hpp>
+
+namespace ki::cpu {
+
+struct raw_item;
+class scheduler;
+
+inline constexpr int max_group_size = 1024;
+inline constexpr std::size_t fiber_stack_bytes = std::size_t{256} << 10;
+
+/// A dispatch, with its entry's type erased.
+struct group_job {
+  void (*run_item)(const void* entry, const raw_item& item);
+  const void* entry;
+  grid shape;
+  int sub_group_size;
+  index3 first_group;  ///< For messages.
+};
+
+/// Picks the order of a group's work-items, at its start and after each barrier.
+class item_order {
+ public:
+  /// `items` holds linear ids.
+  virtual void arrange(int* items, int count) = 0;
+
+ protected:
+  ~item_order() = default;
+};
+
+/// What an item that has just been resumed needs of the scheduler.
+struct handover {
+  boost::context::detail::fcontext_t* previous = nullptr;  ///< Where the context that it came from belongs.
+  bool is_routine = true;                                  ///< No failure, and no sanitizer to tell.
+};
+
+/// A thread's means to run the groups of one job.
+class group_runner {
+ public:
+  /// Calls `use(context, runner)`. If any item throws, the waiting ones are unwound, and the first
+  /// exception leaves here.
+  static void with(const group_job& job, void (*use)(const void*, group_runner), const void* context);
+
+  template <class Use>
+  static void with(const group_job& job, const Use& use) {
+    with(job, [](const void* context, group_runner runner) { (*static_cast<const Use*>(context))(runner); }, &use);
+  }
+
+  std::byte* local_memory() const;
+
+  /// Runs all of a group, in the order given.
+  void run_group(index3 group, item_order& order) const;
+
+  /// The item on the thread's own stack is about to wait; those before it are done.
+  void start_fibers(index3 group, int linear_id) const;
+  /// That item is done: runs the rest of its group.
+  void finish_fibers() const;
+
+  // The jump is inlined into the kernel: a return across it would be mispredicted every time.
+  [[gnu::always_inline]] void barrier() const { go_to(arrive_in_group()); }
+  [[gnu::always_inline]] void sub_group_barrier() const { go_to(arrive_in_sub_group()); }
+
+  /// A sub-group barrier that returns the word of every lane, valid until the next exchange.
+  [[gnu::always_inline]] const std::uint32_t* exchange(std::uint32_t word) const {
+    const std::uint32_t* words = publish(word);
+    sub_group_barrier();
+    return words;
+  }
+
+ private:
+  friend class scheduler;
+  using context = boost::context::detail::fcontext_t;
+  explicit group_runner(handover* state) : state_(state) {}
+  scheduler& state() const;
+
+  /// These return the context to run next, or null for the caller's own.
+  context arrive_in_group() const;
+  context arrive_in_sub_group() const;
+  void resumed(context origin) const;
+  const std::uint32_t* publish(std::uint32_t word) const;
+
+  [[gnu::always_inline]] void go_to(context next) const {
+    if (next == nullptr) return;
+    const context previous = boost::context::detail::jump_fcontext(next, state_).fctx;
+    if (state_->is_routine) {
+      *state_->previous = previous;
+    } else {
+      resumed(previous);
+    }
+  }
+
+  handover* state_;
+};
+
+// Under a GPU compiler these members are also compiled for the device, where they are never called.
+#ifdef KI_DEVICE_PASS
+#define KI_ON_HOST(...) \
+  KI_TRAP();            \
+  __builtin_unreachable()
+#else
+#define KI_ON_HOST(...) __VA_ARGS__
+#endif
+
+struct raw_item {
+  index3 id;
+  index3 group;
+  index3 size;
+  std::byte* memory;
+  int width;
+  group_runner runner;
+  /// Points to a variable of the calling loop, so that without a barrier the compiler sees that it
+  /// never changes.
+  bool* on_fibers;
+
+  KI_INLINE index3 local_id() const { return id; }
+  KI_INLINE index3 group_id() const { return group; }
+  KI_INLINE index3 local_size() const { return size; }
+  KI_INLINE std::byte* local_memory() const { return memory; }
+  KI_INLINE int sub_group_width() const { return width; }
+  KI_INLINE void barrier() const { KI_ON_HOST(fibers().barrier()); }
+  KI_INLINE void sub_group_barrier(std::uint64_t /*members*/) const { KI_ON_HOST(fibers().sub_group_barrier()); }
+  KI_INLINE std::uint32_t shuffle([[maybe_unused]] std::uint32_t word, [[maybe_unused]] int lane,
+                                  std::uint64_t /*members*/) const {
+    KI_ON_HOST(return fibers().exchange(word)[lane]);
+  }
+  KI_INLINE std::uint64_t ballot([[maybe_unused]] bool vote, [[maybe_unused]] std::uint64_t members) const {
+    KI_ON_HOST(return count_votes(fibers().exchange(vote ? 1 : 0), members));
+  }
+
+ private:
+  [[gnu::always_inline]] group_runner fibers() const {
+    const group_runner copy = runner;
+    if (!*on_fibers) copy.start_fibers(group, static_cast<int>((id.z * size.y + id.y) * size.x + id.x));
+    *on_fibers = true;
+    return copy;
+  }
+
+  static std::uint64_t count_votes(const std::uint32_t* votes, std::uint64_t members) {
+    std::uint64_t bits = 0;
+    for (int lane = 0; members != 0; ++lane, members >>= 1) bits |= std::uint64_t{votes[lane]} << lane;
+    return bits;
+  }
+};
+
+#undef KI_ON_HOST
+
+template <class Entry>
+group_job make_group_job(const grid& shape, const Entry& entry, int sub_group_size) {
+  group_job job{[](const void* held, const raw_item& item) { (*static_cast<const Entry*>(held))(item); },
+                &entry,
+                shape,
+                sub_group_size,
+                {}};
+  if constexpr (requires { entry.first_group; }) job.first_group = entry.first_group;
+  return job;
+}
+
+/// The id at a linear position, x fastest.
+inline index3 unflatten(std::int64_t position, const index3& extents) {
+  if (position < extents.x) return {position, 0, 0};
+  return {position % extents.x, position / extents.x % extents.y, position / extents.x / extents.y};
+}
+
+}  // namespace ki::cpu

@@ -1,0 +1,169 @@
+#include <gtest/gtest.h>
+#include <omp.h>
+
+#include <chrono>
+#include <fstream>
+#include <ki/cpu.hpp>
+#include <ki/ki.hpp>
+#include <set>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace {
+
+using backend = ki::cpu::backend;
+using item = ki::item_t<backend>;
+
+class thread_limit {
+ public:
+  explicit thread_limit(int threads) { omp_set_num_threads(threads); }
+  ~thread_limit() { omp_set_num_threads(before_); }
+  thread_limit(const thread_limit&) = delete;
+  thread_limit& operator=(const thread_limit&) = delete;
+
+ private:
+  int before_ = omp_get_max_threads();
+};
+
+TEST(threads, few_heavy_points_use_every_thread_even_after_light_ones) {
+  const thread_limit limit(4);
+  const backend be;
+  auto owners = ki::zeros<int>(be, 64);
+  const auto threads_used = [&](int milliseconds) {
+    ki::for_each(
+        be, 64,
+        [](ki::point<1> i, ki::view<int> out, int pause) {
+          if (pause > 0) std::this_thread::sleep_for(std::chrono::milliseconds(pause));
+          out[i] = omp_get_thread_num();
+        },
+        owners, milliseconds);
+    const std::vector<int> found = ki::to_host(be, owners);
+    return std::set(found.begin(), found.end()).size();
+  };
+  EXPECT_EQ(threads_used(1), 4);
+  for (int i = 0; i < 10; ++i) threads_used(0);
+  EXPECT_EQ(threads_used(1), 4);
+}
+
+TEST(threads, calls_work_inside_the_callers_parallel_region) {
+  const backend shared;
+  std::vector<std::int64_t> sums(4);
+#pragma omp parallel for num_threads(4)
+  for (int thread = 0; thread < 4; ++thread) {
+    const backend be = thread % 2 == 0 ? shared : backend();
+    auto values = ki::zeros<std::int64_t>(be, 100'000);
+    ki::repeat(be, 3, ki::stage(100'000, [](ki::point<1> i, ki::view<std::int64_t> v) { v[i] += i; }, values));
+    sums[thread] = ki::reduce(
+        be, 100'000, std::int64_t{0}, ki::plus{}, [](ki::point<1> i, ki::view<std::int64_t> v) { return v[i]; },
+        values);
+  }
+  EXPECT_EQ(sums, std::vector<std::int64_t>(4, std::int64_t{3} * 99'999 * 50'000));
+}
+
+TEST(threads, a_kernel_may_launch) {
+  const backend be;
+  auto total = ki::zeros<int>(be, 1);
+  ki::launch(
+      be, {.num_groups = 4, .work_group_size = 3},
+      [&be](item outer, ki::view<int> out) {
+        outer.barrier();
+        ki::launch(
+            be, {.work_group_size = 5},
+            [](item inner, ki::view<int> sum) { ki::atomic_add(sum[0], ki::group_reduce(inner, 1, ki::plus{})); }, out);
+        outer.barrier();
+      },
+      total);
+  EXPECT_EQ(ki::to_host(be, total)[0], 4 * 3 * 5 * 5);
+}
+
+TEST(threads, sums_have_the_same_bits_on_any_number_of_threads) {
+  for (const int count : {1000, 4097, 1'000'003}) {
+    std::set<float> sums;
+    for (const int threads : {1, 2, 3, 16}) {
+      const thread_limit limit(threads);
+      sums.insert(ki::reduce(backend(), count, 0.F, ki::plus{},
+                             [](ki::point<1> i) { return 1.F / static_cast<float>(i % 977 + 1); }));
+    }
+    EXPECT_EQ(sums.size(), 1) << count;
+  }
+}
+
+TEST(exceptions, leave_for_each_reduce_scan_and_repeat) {
+  const thread_limit limit(4);
+  const backend be;
+  auto out = ki::zeros<int>(be, 1'000'000);
+  const auto throws = [](ki::point<1> i) { return i == 500'001 ? throw std::domain_error("bad point") : 1; };
+  EXPECT_THROW(ki::for_each(be, 1'000'000, throws), std::domain_error);
+  EXPECT_THROW(ki::reduce(be, 1'000'000, 0, ki::plus{}, throws), std::domain_error);
+  EXPECT_THROW(ki::inclusive_scan(be, out, 1'000'000, 0, ki::plus{}, throws), std::domain_error);
+
+  const auto fails_in_step_5 = [](ki::point<1> i, ki::view<int> steps, std::int64_t step) {
+    if (step == 5 && i == 999'999) throw std::domain_error("bad step");
+    steps[i] = static_cast<int>(step);
+  };
+  EXPECT_THROW(ki::repeat(be, 100, ki::stage(1'000'000, fails_in_step_5, out, ki::step_number)), std::domain_error);
+  EXPECT_EQ(ki::to_host(be, out.subview(1))[0], 5);
+}
+
+int count_mappings() {
+  std::ifstream maps("/proc/self/maps");
+  int lines = 0;
+  for (std::string line; std::getline(maps, line);) ++lines;
+  return lines;
+}
+
+TEST(fibers, forty_threads_of_full_groups_take_few_mappings) {
+  const thread_limit limit(40);
+  const backend be;
+  auto total = ki::zeros<int>(be, 1);
+  const int before = count_mappings();
+  ki::launch(
+      be, {.num_groups = 40, .work_group_size = 1024},
+      [](item it, ki::view<int> out) {
+        it.barrier();
+        ki::atomic_add(out[0], 1);
+      },
+      total);
+  EXPECT_EQ(ki::to_host(be, total)[0], 40 * 1024);
+  EXPECT_LT(count_mappings() - before, 2000);
+}
+
+template <std::size_t Bytes>
+[[gnu::noinline, gnu::no_sanitize("address")]] int use_stack() {
+  volatile char frame[Bytes];
+  for (volatile char& byte : frame) byte = 1;
+  return frame[Bytes / 2];
+}
+
+TEST(fibers, a_stack_overflow_is_an_error) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "AddressSanitizer reports the overflow itself";
+#endif
+  const backend be;
+  auto total = ki::zeros<int>(be, 1);
+  const auto kernel = [](item it, ki::view<int> out, bool overflows) {
+    it.barrier();
+    out[0] += overflows && it.local_id().x == 5 ? use_stack<300'000>() : use_stack<200'000>();
+    it.barrier();
+  };
+  try {
+    ki::launch(be, {.work_group_size = 8}, kernel, total, true);
+    ADD_FAILURE() << "no error";
+  } catch (const ki::backend_error& error) {
+    EXPECT_NE(std::string(error.what()).find("stack overflow: work-item (5, 0, 0)"), std::string::npos) << error.what();
+  }
+  ki::fill(be, total, 0);
+  ki::launch(be, {.work_group_size = 8}, kernel, total, false);
+  EXPECT_EQ(ki::to_host(be, total)[0], 8);
+}
+
+TEST(kernels, print) {
+  testing::internal::CaptureStdout();
+  ki::launch(backend(), {.work_group_size = 2}, [](item it) { KI_PRINTF("item %d\n", it.local_id<int>().x); });
+  EXPECT_EQ(testing::internal::GetCapturedStdout(), "item 0\nitem 1\n");
+}
+
+TEST(devices, a_missing_one_is_an_error) { EXPECT_THROW(backend{1}, ki::backend_error); }
+
+}  // namespace

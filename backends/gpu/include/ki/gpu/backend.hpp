@@ -1,0 +1,301 @@
+// The GPU backend, written once over a runtime API.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <ki/concepts.hpp>
+#include <ki/gpu/device_state.hpp>
+#include <ki/gpu/native_kernel.hpp>
+#include <ki/gpu/runtime.hpp>
+#include <ki/launch.hpp>
+#include <ki/workspace.hpp>
+#include <memory>
+
+namespace ki::gpu {
+
+/// One device and one in-order queue. Copies share both, and any thread may use them.
+template <Runtime R>
+class backend {
+ public:
+  using raw_item = typename R::raw_item;
+  using native_stream = typename R::stream;
+  using native_graph = owned<typename R::executable_graph, R::destroy_executable>;
+
+  class event {
+   public:
+    void synchronize() const { R::synchronize_event(native()); }
+    std::chrono::duration<double> since(const event& start) const {
+      start.synchronize();
+      synchronize();
+      return std::chrono::duration<double, std::milli>(R::milliseconds(start.native(), native()));
+    }
+    typename R::event native() const { return handle_.get(); }
+
+   private:
+    friend class backend;
+    event() : handle_(R::create_event(true), releaser<R::destroy_event>()) {}
+    std::shared_ptr<std::remove_pointer_t<typename R::event>> handle_;
+  };
+
+  /// 0 where there is no device, or no driver.
+  static int device_count() {
+    try {
+      return R::device_count();
+    } catch (const backend_error&) {
+      return 0;
+    }
+  }
+  static bool available() { return device_count() > 0; }
+
+  /// A new queue on the thread's current device.
+  backend() : backend(default_device()) {}
+  /// A new queue on a device.
+  explicit backend(int device, priority urgency = priority::normal)
+      : backend(std::make_shared<queue>(device_state<R>::of(device), urgency)) {}
+
+  /// Works on the caller's stream, and never destroys it. Once the last call on this handle is
+  /// made, the stream may be destroyed before the handle and its buffers.
+  static backend borrow(native_stream stream, int device = default_device()) {
+    return backend(std::make_shared<queue>(device_state<R>::of(device), stream));
+  }
+  native_stream native() const { return stream_; }
+
+  friend bool operator==(const backend& left, const backend& right) {
+    return left.stream_ == right.stream_ && left.index_ == right.index_;
+  }
+
+  const device_info& device() const { return state().facts().info; }
+
+  template <class Entry>
+  ki::kernel_limits kernel_limits(const Entry& entry) const {
+    return limits_of(handle_of(entry));
+  }
+
+  template <class Entry>
+  int resident_groups(const Entry& entry, int size, std::size_t local_bytes) const {
+    const device_scope<R> scope(index_);
+    return R::resident_groups(handle_of(entry), size, local_bytes);
+  }
+
+  template <class Entry>
+  void dispatch(const grid& shape, const Entry& entry) const {
+    if constexpr (constexpr std::size_t count = Entry::unaliased_pointers; count > 0) {
+      void* pointers[count];
+      void* arguments[count + 1] = {const_cast<Entry*>(&entry)};
+      entry.list_pointers(pointers);
+      for (std::size_t i = 0; i < count; ++i) arguments[i + 1] = pointers + i;
+      const device_scope<R> scope(index_);
+      R::launch(handle_of(entry), shape, arguments, stream_);
+    } else {
+      static std::atomic<std::uint8_t> can_wait[overlapping_devices];
+      launch_entry(handle_of(entry), shape, &entry, index_ < overlapping_devices ? can_wait + index_ : nullptr);
+    }
+  }
+
+  /// A native kernel has no wait, so it is launched the ordinary way.
+  template <class... Parameters>
+  void dispatch(const grid& shape, const native_entry<Parameters...>& entry) const {
+    const device_scope<R> scope(index_);
+    entry.parameters.apply([&](const Parameters&... values) {
+      void* arguments[] = {const_cast<void*>(static_cast<const void*>(&values))..., nullptr};
+      R::launch(entry.function.handle, shape, arguments, stream_);
+    });
+  }
+
+  bool can_dispatch_resident() const { return state().facts().has_resident_dispatch; }
+
+  template <class Entry>
+  void dispatch_resident(const grid& shape, const Entry& entry) const {
+    const device_scope<R> scope(index_);
+    int mode = no_overlap;
+    void* arguments[] = {const_cast<Entry*>(&entry), &mode};
+    R::launch_resident(handle_of(entry), shape, arguments, stream_);
+  }
+
+  template <class... Parameters>
+  gpu::native_kernel<Parameters...> native_kernel(void (*kernel)(Parameters...)) const {
+    const auto* address = reinterpret_cast<const void*>(kernel);
+    return {{{address}, reinterpret_cast<std::uintptr_t>(address), -1, nullptr}};
+  }
+
+  template <class... Parameters>
+  const gpu::native_kernel<Parameters...>& native_kernel(const gpu::native_kernel<Parameters...>& kernel) const {
+    if (kernel.function.device != index_) {
+      ki::detail::refuse("a kernel loaded on device %d cannot run on device %d", kernel.function.device, index_);
+    }
+    return kernel;
+  }
+
+  std::shared_ptr<void> allocate(std::size_t bytes) const { return state().allocate(bytes); }
+
+  std::shared_ptr<void> allocate_shared(std::size_t bytes, memory_kind kind) const {
+    const device_scope<R> scope(index_);
+    if (kind == memory_kind::unified) return release_when_idle(R::allocate_unified(bytes), R::free_unified);
+    return release_when_idle(R::allocate_pinned(bytes), R::free_pinned);
+  }
+
+  std::shared_ptr<void> pin(void* memory, std::size_t bytes) const {
+    const device_scope<R> scope(index_);
+    R::pin(memory, bytes);
+    const std::shared_ptr<void> pinned = release_when_idle(memory, R::unpin);
+    return {pinned, R::device_address(memory)};
+  }
+
+  /// Owns something that queued work may still use when its last owner goes.
+  template <class T>
+  std::shared_ptr<void> release_when_idle(T* resource, void (*release)(T*)) const {
+    return std::shared_ptr<T>(resource, [device = queue_->device, release](T* held) {
+      device->drain();
+      release(held);
+    });
+  }
+
+  bool is_pageable(const void* address) const {
+    const device_scope<R> scope(index_);
+    return R::is_pageable(address);
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) const {
+    const device_scope<R> scope(index_);
+    R::copy(to, from, bytes, stream_);
+  }
+
+  void synchronize() const {
+    const device_scope<R> scope(index_);
+    R::synchronize(stream_);
+  }
+
+  bool is_idle() const {
+    const device_scope<R> scope(index_);
+    return R::is_idle(stream_);
+  }
+
+  ki::workspace& workspace() const { return queue_->workspace; }
+
+  backend new_queue(priority urgency) const { return backend(std::make_shared<queue>(queue_->device, urgency)); }
+
+  event record_event() const {
+    const device_scope<R> scope(index_);
+    event marker;
+    R::record(marker.native(), stream_);
+    return marker;
+  }
+
+  void wait_for(const event& marker) const {
+    const device_scope<R> scope(index_);
+    R::wait(stream_, marker.native());
+  }
+
+  template <class Enqueue>
+  void build_graph(native_graph& graph, const Enqueue& enqueue) const {
+    backend recorder = *this;
+    const auto captured = state().capture([&](native_stream capturing) {
+      recorder.stream_ = capturing;
+      enqueue(recorder);
+    });
+    const device_scope<R> scope(index_);
+    if (graph == nullptr || !R::try_update(graph.get(), captured.get())) graph.reset(R::instantiate(captured.get()));
+  }
+
+  void launch_graph(const native_graph& graph) const {
+    const device_scope<R> scope(index_);
+    R::launch_graph(graph.get(), stream_);
+  }
+
+  static void begin_trace(const char* name)
+    requires HasTracing<R>
+  {
+    R::begin_trace(name);
+  }
+  static void end_trace()
+    requires HasTracing<R>
+  {
+    R::end_trace();
+  }
+
+ private:
+  struct queue {
+    std::shared_ptr<device_state<R>> device;
+    owned<native_stream, R::destroy_stream> own_stream;
+    native_stream stream;
+    ki::workspace workspace;
+
+    queue(std::shared_ptr<device_state<R>> state, priority urgency)
+        : device(std::move(state)),
+          own_stream(device->locked([&] { return R::create_stream(urgency, true); })),
+          stream(own_stream.get()) {
+      device->add_queue(stream, false);
+    }
+    queue(std::shared_ptr<device_state<R>> state, native_stream borrowed) : device(std::move(state)), stream(borrowed) {
+      device->add_queue(stream, true);
+    }
+    ~queue() { device->remove_queue(stream, own_stream == nullptr); }
+    queue(const queue&) = delete;
+    queue& operator=(const queue&) = delete;
+  };
+
+  /// Devices past this many launch the ordinary way.
+  static constexpr int overlapping_devices = 32;
+
+  explicit backend(std::shared_ptr<queue> shared)
+      : queue_(std::move(shared)), stream_(queue_->stream), index_(queue_->device->index()) {}
+
+  /// With no device, asking for the count gives the clearer error.
+  static int default_device() { return R::device_count() > 0 ? R::current_device() : 0; }
+
+  device_state<R>& state() const { return *queue_->device; }
+
+  template <class Entry>
+  static kernel_handle handle_of([[maybe_unused]] const Entry& entry) {
+    if constexpr (ki::detail::NativeEntry<Entry>) {
+      return entry.function.handle;
+    } else {
+      return compiled_kernel<Entry>(std::make_index_sequence<Entry::unaliased_pointers>());
+    }
+  }
+
+  template <std::size_t>
+  struct pointee {
+    using type = void;
+  };
+  template <class Entry, std::size_t... Pointer>
+  static kernel_handle compiled_kernel(std::index_sequence<Pointer...> /*pointers*/) {
+    return R::template kernel_of<Entry, typename pointee<Pointer>::type...>();
+  }
+
+  [[gnu::noinline]] ki::kernel_limits limits_of(kernel_handle kernel) const {
+    const device_scope<R> scope(index_);
+    const kernel_facts facts = R::inspect(kernel);
+    const std::size_t all = device().limits.max_local_bytes;
+    const std::size_t dynamic =
+        all - ki::detail::least(ki::detail::round_up(facts.static_local_bytes, local_alignment), all);
+    R::allow_local_bytes(kernel, dynamic);
+    return {facts.max_group_size, dynamic};
+  }
+
+  /// `can_wait` remembers whether the kernel can start early: 0 if not yet known, else 1 + the answer.
+  [[gnu::noinline]] void launch_entry(kernel_handle kernel, const grid& shape, const void* entry,
+                                      [[maybe_unused]] std::atomic<std::uint8_t>* can_wait) const {
+    const device_scope<R> scope(index_);
+    int mode = no_overlap;
+    void* arguments[] = {const_cast<void*>(entry), &mode};
+    if constexpr (R::has_dependent_launch) {
+      if (can_wait != nullptr && can_wait->load() == 0) can_wait->store(R::inspect(kernel).can_wait ? 2 : 1);
+      if (can_wait != nullptr && can_wait->load() == 2) {
+        // A waiting kernel takes room from the running one, so only small grids signal early.
+        const std::int64_t items = shape.num_groups.count() * shape.work_group_size.count();
+        mode = items <= 1024 * device().limits.multiprocessors ? also_signals_early : starts_early;
+        return R::launch_dependent(kernel, shape, arguments, stream_);
+      }
+    }
+    R::launch(kernel, shape, arguments, stream_);
+  }
+
+  std::shared_ptr<queue> queue_;
+  native_stream stream_;
+  int index_;
+};
+
+}  // namespace ki::gpu

@@ -1,0 +1,219 @@
+// What all queues of one device share: its facts, its memory pool, and the order of frees.
+#pragma once
+
+#include <cstddef>
+#include <ki/gpu/runtime.hpp>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace ki::gpu {
+
+/// A buffer works on every queue at once, and may be dropped with work still queued. So:
+/// - with one queue, allocations and frees are simply ordered on it;
+/// - with several, an allocation is complete when it returns, and a free waits for each queue;
+/// - a borrowed stream may already be destroyed and is never touched here, so while one may have
+///   work, frees are collected, and carried out together after a wait for the whole device.
+template <Runtime R>
+class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_state<R>> {
+  using stream = typename R::stream;
+
+ public:
+  static std::shared_ptr<device_state> of(int index) {
+    static std::mutex mutex;
+    static std::vector<std::weak_ptr<device_state>> states;
+    const std::lock_guard lock(mutex);
+    const int count = R::device_count();
+    if (index < 0 || index >= count) {
+      throw backend_error("backend", 0,
+                          ki::detail::format("there is no %s device %d: this machine has %d", R::name, index, count));
+    }
+    states.resize(static_cast<std::size_t>(count));
+    std::weak_ptr<device_state>& known = states[static_cast<std::size_t>(index)];
+    std::shared_ptr<device_state> state = known.lock();
+    if (state == nullptr) {
+      const device_scope<R> scope(index);
+      known = state = std::make_shared<device_state>(index);
+    }
+    return state;
+  }
+
+  /// Use `of`.
+  explicit device_state(int index) : facts_(R::describe(index)), pool_(R::create_pool(index)) {
+    R::configure_pool(pool_.get());
+  }
+  ~device_state() {
+    if (!quietly([&] { free_postponed(); })) quietly([&] { free_postponed(); });
+  }
+  device_state(const device_state&) = delete;
+  device_state& operator=(const device_state&) = delete;
+
+  const device_facts& facts() const { return facts_; }
+  int index() const { return facts_.info.id.index; }
+
+  /// Runs `action` on this device, alone.
+  template <class Action>
+  auto locked(const Action& action) {
+    const std::lock_guard lock(mutex_);
+    const device_scope<R> scope(index());
+    return action();
+  }
+
+  /// The same, for destructors, which may run while the runtime unloads. Returns whether it worked.
+  template <class Action>
+  bool quietly(const Action& action) noexcept {
+    try {
+      locked(action);
+      return true;
+    } catch (...) {
+      return false;
+    }
+  }
+
+  /// Waits for all work on the device. A runtime forbids that during a capture, hence the lock.
+  void drain() noexcept {
+    if (!quietly(R::synchronize_device)) quietly(R::synchronize_device);
+  }
+
+  void add_queue(stream queue, bool is_borrowed) {
+    locked([&] {
+      // Memory allocated on the only queue so far is not yet valid on any other.
+      if (has_one_queue()) R::record(allocated_.get(), queues_.front());
+      R::wait(queue, allocated_.get());
+      if (is_borrowed) {
+        ++borrowed_;
+        borrowed_work_ = true;
+      } else {
+        queues_.push_back(queue);
+      }
+    });
+  }
+
+  void remove_queue(stream queue, bool is_borrowed) noexcept {
+    bool is_idle = false;
+    if (!is_borrowed) {
+      try {
+        const device_scope<R> scope(index());
+        R::synchronize(queue);
+        is_idle = true;
+      } catch (const backend_error&) {  // NOLINT(bugprone-empty-catch): treated as still busy
+      }
+    }
+    const std::lock_guard lock(mutex_);
+    borrowed_work_ = borrowed_work_ || !is_idle;
+    if (is_borrowed) {
+      --borrowed_;
+    } else {
+      std::erase(queues_, queue);
+    }
+  }
+
+  std::shared_ptr<void> allocate(std::size_t bytes) {
+    void* address = locked([&] {
+      if (borrowed_work_ && borrowed_ == 0) free_postponed();
+      try {
+        return allocate_from_pool(bytes);
+      } catch (const backend_error& error) {
+        if (!R::is_out_of_memory(error)) throw;
+      }
+      return allocate_after_trimming(bytes);
+    });
+    return {address, [state = this->shared_from_this(), bytes](void* memory) { state->release(memory, bytes); }};
+  }
+
+  /// Records `enqueue(stream)` on a stream that nobody else can reach.
+  template <class Enqueue>
+  owned<typename R::graph, R::destroy_graph> capture(const Enqueue& enqueue) {
+    return locked([&] {
+      R::begin_capture(idle_stream_.get());
+      try {
+        enqueue(idle_stream_.get());
+      } catch (...) {
+        R::abandon_capture(idle_stream_.get());
+        throw;
+      }
+      return owned<typename R::graph, R::destroy_graph>(R::end_capture(idle_stream_.get()));
+    });
+  }
+
+ private:
+  static constexpr std::size_t most_postponed_bytes = std::size_t{256} << 20;
+  static constexpr std::size_t most_postponed_frees = 1024;
+
+  bool has_one_queue() const { return queues_.size() == 1 && borrowed_ == 0; }
+
+  void* allocate_from_pool(std::size_t bytes) {
+    if (has_one_queue()) return R::allocate(bytes, pool_.get(), queues_.front());
+    void* address = R::allocate(bytes, pool_.get(), idle_stream_.get());
+    try {
+      R::synchronize(idle_stream_.get());
+    } catch (...) {
+      postponed_.push_back(address);
+      throw;
+    }
+    return address;
+  }
+
+  void* allocate_after_trimming(std::size_t bytes) {
+    free_postponed();
+    R::synchronize_device();
+    R::trim_pool(pool_.get());
+    try {
+      return allocate_from_pool(bytes);
+    } catch (const backend_error& error) {
+      throw backend_error(error.call(), error.code(),
+                          ki::detail::format("cannot allocate %zu bytes on %s: %s", bytes,
+                                             to_string(facts_.info.id).c_str(), error.what()));
+    }
+  }
+
+  void release(void* address, std::size_t bytes) noexcept {
+    bool freed = false;
+    quietly([&] {
+      if (borrowed_work_) return;
+      const stream after = has_one_queue() ? queues_.front() : freeing_stream_.get();
+      for (const stream queue : queues_) {
+        if (queue == after) continue;
+        R::record(reached_.get(), queue);
+        R::wait(after, reached_.get());
+      }
+      R::free(address, after);
+      freed = true;
+    });
+    if (freed) return;
+    {
+      const std::lock_guard lock(mutex_);
+      postponed_.push_back(address);
+      postponed_bytes_ += bytes;
+      if (postponed_bytes_ < most_postponed_bytes && postponed_.size() < most_postponed_frees) return;
+    }
+    quietly([&] { free_postponed(); });
+  }
+
+  void free_postponed() {
+    if (postponed_.empty() && !borrowed_work_) return;
+    R::synchronize_device();
+    borrowed_work_ = borrowed_ > 0;
+    for (; !postponed_.empty(); postponed_.pop_back()) R::free(postponed_.back(), freeing_stream_.get());
+    postponed_bytes_ = 0;
+  }
+
+  using owned_stream = owned<stream, R::destroy_stream>;
+  using owned_event = owned<typename R::event, R::destroy_event>;
+
+  device_facts facts_;
+  owned<typename R::pool, R::destroy_pool> pool_;
+  owned_stream idle_stream_{R::create_stream(priority::normal, false)};
+  owned_stream freeing_stream_{R::create_stream(priority::normal, false)};
+  owned_event allocated_{R::create_event(false)};
+  owned_event reached_{R::create_event(false)};
+
+  std::mutex mutex_;
+  std::vector<stream> queues_;
+  int borrowed_ = 0;
+  bool borrowed_work_ = false;  ///< Whether a stream that is not in `queues_` may have work.
+  std::vector<void*> postponed_;
+  std::size_t postponed_bytes_ = 0;
+};
+
+}  // namespace ki::gpu

@@ -1,0 +1,138 @@
+// What is particular to NVIDIA's GPUs, through CUDA and through HIP alike.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <concepts>
+#include <cstdint>
+#include <ki/gpu/device_item.hpp>
+#include <ki/gpu/runtime.hpp>
+#include <ki/operations.hpp>
+#ifdef KI_TRACE
+#include <nvtx3/nvToolsExt.h>
+#endif
+
+namespace ki::gpu::nvidia {
+
+struct raw_item : device_item {
+  KI_INLINE int sub_group_width() const { return 32; }
+  KI_INLINE std::uint32_t shuffle([[maybe_unused]] std::uint32_t word, [[maybe_unused]] int lane,
+                                  [[maybe_unused]] std::uint64_t members) const {
+    KI_ON_DEVICE(return __shfl_sync(static_cast<unsigned>(members), word, lane));
+  }
+  KI_INLINE std::uint64_t ballot([[maybe_unused]] bool vote, [[maybe_unused]] std::uint64_t members) const {
+    KI_ON_DEVICE(return __ballot_sync(static_cast<unsigned>(members), vote));
+  }
+  KI_INLINE void sub_group_barrier([[maybe_unused]] std::uint64_t members) const {
+    KI_ON_DEVICE(__syncwarp(static_cast<unsigned>(members)));
+  }
+#if __CUDA_ARCH__ >= 800
+  template <class T, class Op>
+    requires(std::same_as<T, int> || std::same_as<T, unsigned>) &&
+            (std::same_as<Op, plus> || std::same_as<Op, minimum> || std::same_as<Op, maximum>)
+  KI_INLINE T reduce(T value, Op /*op*/, std::uint64_t members) const {
+    const auto mask = static_cast<unsigned>(members);
+    if constexpr (std::same_as<Op, plus>) value = __reduce_add_sync(mask, value);
+    if constexpr (std::same_as<Op, minimum>) value = __reduce_min_sync(mask, value);
+    if constexpr (std::same_as<Op, maximum>) value = __reduce_max_sync(mask, value);
+    return value;
+  }
+#endif
+};
+
+template <class Entry>
+inline constexpr int launch_bound = static_cast<int>(ki::detail::least(Entry::attributes.group_bound(), 1024));
+
+/// A launch bound of 0 is none.
+template <class Entry>
+__global__ void __launch_bounds__(launch_bound<Entry>)
+    run_entry(const __grid_constant__ Entry entry, [[maybe_unused]] int mode) {
+#if __CUDA_ARCH__ >= 900
+  if (mode == also_signals_early) asm volatile("griddepcontrol.launch_dependents;");
+  // The mode is never negative. As a loop, the wait also holds back read-only loads such as
+  // __ldg, which the compiler is free to move across a plain memory clobber.
+  do {
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+  } while (mode < 0);
+#endif
+  entry(raw_item{});
+}
+
+/// Its loads may be moved anywhere, so it has no wait, and is launched the ordinary way.
+template <class Entry, class... Void>
+__global__ void __launch_bounds__(launch_bound<Entry>)
+    run_unaliased(const __grid_constant__ Entry entry, Void* __restrict__... pointers) {
+  entry(raw_item{}, pointers...);
+}
+
+/// Adds NVIDIA's own calls to a binding's. They report errors as CUDA's, whatever the binding.
+template <class Calls>
+struct platform : Calls {
+  using raw_item = nvidia::raw_item;
+  /// Stream capture has kept dependent launches since 12.3.
+  static constexpr bool has_dependent_launch = CUDART_VERSION >= 12030;
+
+  template <class Entry, class... Void>
+  static kernel_handle kernel_of() {
+    if constexpr (sizeof...(Void) > 0) {
+      return {reinterpret_cast<const void*>(&run_unaliased<Entry, Void...>)};
+    } else {
+      return {reinterpret_cast<const void*>(&run_entry<Entry>)};
+    }
+  }
+
+  static device_limits with_platform_limits(device_limits limits, int device) {
+    int local_bytes = 0;
+    check_cuda(cudaDeviceGetAttribute(&local_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
+               "cudaDeviceGetAttribute");
+    limits.max_local_bytes = static_cast<std::size_t>(local_bytes);
+    limits.max_argument_bytes = (CUDART_VERSION >= 12010 ? 32764 : 4096) - sizeof(overlap);
+    return limits;
+  }
+
+  static kernel_facts inspect(kernel_handle kernel) {
+    const auto found = Calls::attributes_of(kernel);
+    // A binary for an older architecture has no wait, yet runs on a device that would overlap it.
+    return {found.maxThreadsPerBlock, found.sharedSizeBytes, found.ptxVersion >= 90};
+  }
+
+  /// Local memory past 48 KiB has to be asked for, for each kernel and device.
+  static void allow_local_bytes(kernel_handle kernel, std::size_t bytes) {
+    check_cuda(
+        cudaFuncSetAttribute(kernel.address, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(bytes)),
+        "cudaFuncSetAttribute");
+  }
+
+  static void launch_dependent(kernel_handle kernel, const grid& shape, void** arguments, cudaStream_t queue) {
+    cudaLaunchAttribute dependent{};
+    dependent.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    dependent.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{Calls::dimensions(shape.num_groups),
+                                    Calls::dimensions(shape.work_group_size),
+                                    shape.local_bytes,
+                                    queue,
+                                    &dependent,
+                                    1};
+    check_cuda(cudaLaunchKernelExC(&config, kernel.address, arguments), "cudaLaunchKernelExC");
+  }
+
+  static bool is_pageable(const void* address) {
+    cudaPointerAttributes found{};
+    check_cuda(cudaPointerGetAttributes(&found, address), "cudaPointerGetAttributes");
+    return found.type == cudaMemoryTypeUnregistered;
+  }
+
+#ifdef KI_TRACE
+  static void begin_trace(const char* name) { nvtxRangePushA(name); }
+  static void end_trace() { nvtxRangePop(); }
+#endif
+
+ private:
+  static void check_cuda(cudaError_t result, const char* call) {
+    if (result == cudaSuccess) return;
+    static_cast<void>(cudaGetLastError());
+    throw runtime_failure(call, static_cast<int>(result), cudaGetErrorString(result));
+  }
+};
+
+}  // namespace ki::gpu::nvidia

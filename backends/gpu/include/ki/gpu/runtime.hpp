@@ -1,0 +1,87 @@
+// The runtime-API parameter of the shared GPU backend, and the small types that it speaks in.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <ki/concepts.hpp>
+#include <ki/device.hpp>
+#include <memory>
+
+namespace ki::gpu {
+
+/// A struct of static functions, most of them from `runtime_calls.inc`. They throw
+/// `ki::backend_error`, but for those that release something, which cannot fail.
+template <class R>
+concept Runtime = RawItem<typename R::raw_item> && requires(typename R::stream stream) {
+  { R::name } -> std::convertible_to<const char*>;
+  { R::device_count() } -> std::same_as<int>;
+  R::synchronize(stream);
+};
+
+struct kernel_handle {
+  const void* address = nullptr;  ///< A `__global__` function, or a module's handle of one.
+  bool from_module = false;
+};
+
+struct kernel_facts {
+  int max_group_size = 0;
+  std::size_t static_local_bytes = 0;
+  bool can_wait = false;  ///< Whether it was compiled for an architecture with dependent launch.
+};
+
+struct device_facts {
+  device_info info;
+  bool has_resident_dispatch = false;
+};
+
+/// How an entry relates to its neighbours in the queue. The entry receives it as an argument.
+enum overlap : int {  // NOLINT(performance-enum-size): a kernel parameter
+  no_overlap,
+  starts_early,       ///< It is launched while the kernel before it ends, and waits for that first.
+  also_signals_early  ///< It also lets the next kernel be launched at once.
+};
+
+/// AMD's runtimes disagree on what `maxGridSize` means, and report none of these.
+inline device_limits with_amd_limits(device_limits limits) {
+  limits.max_num_groups = {INT32_MAX, 65535, 65535};
+  limits.max_items_per_axis = UINT32_MAX;
+  limits.max_argument_bytes = 4096 - sizeof(overlap);
+  return limits;
+}
+
+[[gnu::cold, gnu::noinline]] inline backend_error runtime_failure(const char* call, int code, const char* reason) {
+  return {call, code, ki::detail::format("%s failed: %s (error %d)", call, reason, code)};
+}
+
+template <auto Release>
+struct releaser {
+  template <class Handle>
+  void operator()(Handle handle) const noexcept {
+    Release(handle);
+  }
+};
+
+/// Owns one of the runtime's handles, all of which are pointers.
+template <class Handle, auto Release>
+using owned = std::unique_ptr<std::remove_pointer_t<Handle>, releaser<Release>>;
+
+/// Makes a device the thread's current one, and then puts back the one before.
+template <Runtime R>
+class device_scope {
+ public:
+  explicit device_scope(int device) : device_(device), before_(R::current_device()) {
+    if (before_ != device_) R::set_device(device_);
+  }
+  ~device_scope() {
+    if (before_ != device_) R::restore_device(before_);
+  }
+  device_scope(const device_scope&) = delete;
+  device_scope& operator=(const device_scope&) = delete;
+
+ private:
+  int device_;
+  int before_;
+};
+
+}  // namespace ki::gpu

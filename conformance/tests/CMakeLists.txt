@@ -1,0 +1,17 @@
+if(NOT KI_BUILD_CPU)
+  return()
+endif()
+
+add_executable(broken_backends broken_backends.cpp faulty_backend.cpp)
+target_link_libraries(broken_backends PRIVATE ki::conformance_rules ki::emulator)
+target_compile_options(broken_backends PRIVATE -O1)
+ki_own_code(broken_backends)
+add_test(NAME broken_backends COMMAND broken_backends)
+
+add_executable(runner_fixture runner_fixture.cpp)
+target_link_libraries(runner_fixture PRIVATE ki::conformance)
+ki_own_code(runner_fixture)
+add_test(NAME conformance_runner COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/check_runner.sh $<TARGET_FILE:runner_fixture>)
+
+add_test(NAME specification
+  COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/check_specification.sh ${PROJECT_SOURCE_DIR} $<TARGET_FILE:conformance_cpu>)

@@ -1,0 +1,69 @@
+// Proves that the suite can fail: each fault must break its rule, and with no fault all rules hold.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <ki/conformance.hpp>
+#include <string_view>
+#include <vector>
+
+#include "faulty_backend.hpp"
+
+namespace {
+
+using ki::conformance::outcome;
+using ki::conformance::rule;
+using ki::conformance::verdict;
+
+/// In a process of its own, since a broken backend may leave anything behind. A crash is no verdict.
+bool gives(verdict wanted, const rule& checked, faulty::fault injected) {
+  std::fflush(stdout);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(120);
+    faulty::active = injected;
+    run_rule(checked, 1, [&](const outcome& result) {
+      if (result.verdict == verdict::failed) std::printf("%s\n", result.message.c_str());
+      std::fflush(stdout);
+      std::_Exit(result.verdict == wanted ? EXIT_SUCCESS : EXIT_FAILURE);
+    });
+    std::_Exit(EXIT_FAILURE);
+  }
+  int status = -1;
+  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+struct broken_backend {
+  faulty::fault injected;
+  const char* name;
+  std::string_view rule;
+};
+
+}  // namespace
+
+int main() {
+  const std::vector<rule> rules = ki::conformance::rules_for<faulty::backend>([] { return faulty::backend{}; });
+  bool sound_passes = true;
+  for (const rule& checked : rules) {
+    if (checked.is_slow() || gives(verdict::passed, checked, faulty::fault::none)) continue;
+    std::printf("FAILED: rule %s does not pass without a fault\n", checked.id.c_str());
+    sound_passes = false;
+  }
+
+#define KI_ROW(name, rule) broken_backend{faulty::fault::name, #name, #rule},
+  const std::vector<broken_backend> all{KI_FAULTS(KI_ROW)};
+  std::size_t caught = 0;
+  for (const broken_backend& broken : all) {
+    std::printf("%s: ", broken.name);
+    const auto checked = std::ranges::find(rules, broken.rule, &rule::id);
+    if (checked != rules.end() && gives(verdict::failed, *checked, broken.injected)) {
+      ++caught;
+    } else {
+      std::printf("FAILED: not caught by rule %s\n", broken.rule.data());
+    }
+  }
+  std::printf("%zu of %zu broken backends caught\n", caught, all.size());
+  return sound_passes && caught == all.size() ? EXIT_SUCCESS : EXIT_FAILURE;
+}

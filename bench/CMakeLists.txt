@@ -1,0 +1,30 @@
+find_package(benchmark REQUIRED)
+ki_add_part(bench bench . src/main.cpp src/ratios.cpp)
+target_link_libraries(ki_bench PUBLIC ki::interface PRIVATE benchmark::benchmark)
+
+find_package(Kokkos 4 QUIET)
+
+foreach(backend IN LISTS KI_OWN_BACKENDS)
+  ki_add_benchmark(bench_${backend} bench.cpp BACKEND ${backend})
+  ki_own_code(bench_${backend})
+  # The kind of Kokkos device that runs on the same hardware.
+  set(device CUDA)
+  if(backend STREQUAL "cpu")
+    find_package(OpenMP REQUIRED COMPONENTS CXX)
+    target_link_libraries(bench_cpu PRIVATE OpenMP::OpenMP_CXX)
+    set(device OPENMP)
+    if(Kokkos_ENABLE_CUDA OR Kokkos_ENABLE_HIP)
+      set(device NONE)
+    endif()
+  elseif(NOT CMAKE_CUDA_COMPILER_LOADED)
+    set(device HIP)
+  endif()
+  if(Kokkos_ENABLE_${device})
+    target_link_libraries(bench_${backend} PRIVATE Kokkos::kokkos)
+    target_compile_definitions(bench_${backend} PRIVATE KI_BENCH_KOKKOS)
+  endif()
+  # Every way checks its result, so a short run is also a test.
+  add_test(NAME bench_${backend} COMMAND bench_${backend} --benchmark_repetitions=1 --ki_json=bench_${backend}.json
+    "--benchmark_filter=small|overhead|barrier|chain[^/]*/256/|^reduce/|scan/4096/")
+  set_tests_properties(bench_${backend} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()

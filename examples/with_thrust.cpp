@@ -1,0 +1,28 @@
+// Thrust and the library on the same memory and the same stream.
+#include <thrust/execution_policy.h>
+#include <thrust/reverse.h>
+
+#include <cuda/std/mdspan>
+
+#include "example_main.hpp"
+
+namespace {
+
+bool share_memory(const ki::cuda::backend& be) {
+  constexpr int rows = 1009;
+  constexpr int count = 7 * rows;
+  auto values = ki::allocate<int>(be, rows, 7);
+  using matrix = cuda::std::mdspan<int, cuda::std::dextents<int, 2>, cuda::std::layout_left>;
+  ki::for_each(
+      be, values.range(),
+      KI_LAMBDA(ki::point<2> at, matrix m) { m(at[0], at[1]) = static_cast<int>(at[0] + rows * at[1]); },
+      ki::to_mdspan<matrix>(values.view()));
+  thrust::reverse(thrust::cuda::par_nosync.on(be.native()), values.data(), values.data() + count);
+  return ki::reduce(
+             be, count, 0, ki::plus{},
+             KI_LAMBDA(ki::point<1> i, const int* v) { return v[i] == count - 1 - i ? 1 : 0; }, values.data()) == count;
+}
+
+}  // namespace
+
+int main() { return run_example(share_memory); }

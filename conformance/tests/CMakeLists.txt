@@ -1,7 +1,3 @@
-if(NOT KI_BUILD_CPU)
-  return()
-endif()
-
 add_executable(broken_backends broken_backends.cpp faulty_backend.cpp)
 target_link_libraries(broken_backends PRIVATE ki::conformance_rules ki::emulator)
 target_compile_options(broken_backends PRIVATE -O1)

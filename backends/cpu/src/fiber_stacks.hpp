@@ -45,7 +45,7 @@ class fiber_stacks {
     return frame < bottom(stack) || changes != 0;
   }
 
-  static constexpr std::size_t usable_bytes = fiber_stack_bytes + 512;
+  static constexpr std::size_t usable_bytes = fiber_stack_bytes + 4096 + 256;
 
  private:
   std::uint64_t* end_of(int stack) const { return reinterpret_cast<std::uint64_t*>(bottom(stack) - pattern_bytes); }
@@ -54,7 +54,7 @@ class fiber_stacks {
   static constexpr std::size_t pattern_words = 4;
   static constexpr std::size_t pattern_bytes = 64;
   static constexpr std::size_t guard_bytes = std::size_t{1} << 20;
-  /// An odd number of cache lines, so that the tops of the stacks fall into different sets.
+  /// An odd number of pages and of cache lines, so that the stacks spread over the sets of the TLB and the cache.
   static constexpr std::size_t stride = usable_bytes + pattern_bytes;
   static constexpr std::size_t mapped_bytes = guard_bytes + max_group_size * stride;
 

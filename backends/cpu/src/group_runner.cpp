@@ -175,6 +175,8 @@ class scheduler : public handover {
     previous_ = self;
     previous = &items_[self].resume_at;
     current_ = pop_ready();
+    const auto* later = static_cast<const std::byte*>(items_[ready_.first].resume_at);
+    for (int line = 0; later != nullptr && line < 3; ++line) __builtin_prefetch(later + 64 * line);
     return items_[current_].resume_at;
   }
 

@@ -101,7 +101,11 @@ void run_in_parallel(const job& work, std::int64_t first, int threads) {
     }
   }
   const float all_shares = own_share * static_cast<float>(std::min<std::int64_t>(threads, work.units - first));
-  note_cost(work, std::max(all_shares, any_share_is_long ? 2 * break_even : 0), work.units - first);
+  const float measured = std::max(all_shares, any_share_is_long ? 2 * break_even : 0);
+  // Going back to one thread first moves the data to its cache, so a small drop counts only slowly.
+  const float before = expected_nanoseconds(work);
+  note_cost(work, first == 0 && measured > before / 16 ? std::max(measured, before * 0.995F) : measured,
+            work.units - first);
   failure.rethrow();
 }
 

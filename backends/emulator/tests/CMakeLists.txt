@@ -1,7 +1,3 @@
-if(NOT KI_BUILD_CPU)
-  return()
-endif()
-
 ki_add_conformance_test(conformance_emulator conformance.cpp LIBRARIES ki::emulator)
 ki_own_code(conformance_emulator)
 

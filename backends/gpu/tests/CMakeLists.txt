@@ -1,7 +1,7 @@
 add_library(counting_new OBJECT counting_new.cpp)
 ki_own_code(counting_new)
 
-if(KI_BUILD_CPU)
+if(KI_HOST_TESTS)
   add_library(fake_runtime STATIC fake_runtime.cpp)
   target_link_libraries(fake_runtime PUBLIC ki::gpu ki::emulator)
   ki_own_code(fake_runtime)
@@ -19,10 +19,8 @@ endif()
 
 # Device code alone, outside any program: <output> <source> <flags>...
 function(compile_device_code output source)
-  set(folders interface backends/gpu backends/hip backends/cuda backends/default)
-  list(TRANSFORM folders REPLACE ".+" "-I${PROJECT_SOURCE_DIR}/\\0/include")
   add_custom_command(OUTPUT ${output} DEPENDS ${source} DEPFILE ${output}.d
-    COMMAND ${device_compiler} -std=c++20 -O2 ${folders} ${ARGN} -MD -MF ${output}.d ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${CMAKE_CURRENT_BINARY_DIR}/${output})
+    COMMAND ${device_compiler} -std=c++20 -O2 ${KI_INCLUDE_FLAGS} ${ARGN} -MD -MF ${output}.d ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${CMAKE_CURRENT_BINARY_DIR}/${output})
   set(device_files ${device_files} ${output} PARENT_SCOPE)
 endfunction()
 

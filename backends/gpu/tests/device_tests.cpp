@@ -114,7 +114,11 @@ TEST_F(device, a_failed_assertion_ends_a_reduction_with_an_error) {
     std::exit(
         throws<ki::backend_error>("failed", [&] { ki::reduce(be(), 100'000, 0, ki::plus{}, failing_term{}); }) ? 3 : 0);
   };
+#ifdef __HIP__
   EXPECT_DEATH(reduce_and_exit(), "");
+#else
+  EXPECT_EXIT(reduce_and_exit(), testing::ExitedWithCode(3), "");
+#endif
 }
 
 }  // namespace

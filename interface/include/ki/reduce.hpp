@@ -123,10 +123,7 @@ inline std::int64_t reduction_run(std::int64_t points, std::int64_t group_size, 
   if (points <= 4 * group_size) return 4 * group_size;  // One group spares the exchange.
   const std::int64_t batch = 8 * group_size;
   if (points <= batch * device.multiprocessors) return round_up(ceil_div(points, device.multiprocessors), group_size);
-#ifdef KI_REDUCE_GROUPS
-  return round_up(ceil_div(points, KI_REDUCE_GROUPS * device.multiprocessors), batch);
-#endif
-  return round_up(ceil_div(points, 8 * device.multiprocessors), batch);
+  return round_up(ceil_div(points, 16 * device.multiprocessors), batch);
 }
 
 template <class B, int Rank, class T, class Op, class Bound>

@@ -46,7 +46,8 @@ struct stage_of {
   template <class B, std::size_t... Position>
   auto bind_in_order(const B& be, std::index_sequence<Position...> /*order*/) const {
     auto bound = bind_range_kernel<Rank>(be, kernel, static_cast<slot<Position, Args>&>(arguments).value...);
-    return bound_stage<Rank, decltype(bound)>{box, flat_range<Rank>(box), bound};
+    return bound_stage<Rank, decltype(bound)>{
+        box, flat_range<Rank, std::uint32_t>(box.size() <= max_tiled_points ? box : range<Rank>()), bound};
   }
 };
 
@@ -105,7 +106,7 @@ inline repeat_strategy choose_strategy(const device_limits& device, std::int64_t
   if (points <= 4 * fused_group_size) return repeat_strategy::one_group;
   const std::int64_t share = points / device.multiprocessors;
   if (share > 16 * fused_group_size) return repeat_strategy::loop;  // Each kernel outlasts a launch.
-  if (can_use_graph && launches >= 16 * stages_per_graph && share <= fused_group_size) return repeat_strategy::graph;
+  if (can_use_graph && launches >= 8 * stages_per_graph) return repeat_strategy::graph;
   return repeat_strategy::resident;
 }
 

@@ -82,9 +82,12 @@ struct scan_kernel {
 
   template <class Visit>
   KI_INLINE static void for_run(int from, int length, const Visit& visit) {
-    KI_UNROLL
-    for (int i = from; i < Run; ++i) {
-      if (i < length) visit(i);
+    if (length == Run) {
+      KI_UNROLL
+      for (int i = from; i < Run; ++i) visit(i);
+    } else {
+      KI_NO_UNROLL
+      for (int i = from; i < length; ++i) visit(i);
     }
   }
 
@@ -125,11 +128,7 @@ void scan(const B& be, Out& output, const range<1>& points, const T& init, const
   if (count == 0 && total == nullptr) return;
 
   // On a GPU an odd run keeps the work-items on different banks of local memory.
-#ifndef KI_SCAN_BYTES
-#define KI_SCAN_BYTES 60
-#endif
-  constexpr int run =
-      static_cast<int>(HasRangeLoops<B> ? 16384 / sizeof(T) : least(KI_SCAN_BYTES / sizeof(T), KI_SCAN_BYTES / 4) | 1);
+  constexpr int run = static_cast<int>(HasRangeLoops<B> ? 16384 / sizeof(T) : least(60 / sizeof(T), 15) | 1);
   const device_limits& device = be.device().limits;
   const auto room = static_cast<std::int64_t>(device.max_local_bytes / 2 / (run * sizeof(T)));
   const std::int64_t size = least(range_group_size(device), greatest(room, 1));

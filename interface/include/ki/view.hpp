@@ -151,7 +151,12 @@ class view {
     for (int axis = 1; axis < Rank; ++axis) elements += at[axis] * pitches_[axis - 1];
     return elements;
   }
-  KI_INLINE void place(T* first) { origin_ = first == nullptr ? nullptr : first - offset(range_.lower()); }
+  KI_INLINE void place(T* first) {
+#ifndef KI_DEVICE_PASS  // There, the test would hide that a pointer is to local memory.
+    if (first == nullptr) return;
+#endif
+    origin_ = first - offset(range_.lower());
+  }
 
   T* origin_ = nullptr;  // Where index 0 would be, so that an access subtracts nothing.
   ki::range<Rank> range_;

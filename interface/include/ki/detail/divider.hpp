@@ -36,20 +36,20 @@ class divider {
   U multiplier_ = 0;
 };
 
-/// Numbers the points of a range, x fastest.
-template <int Rank>
+/// Numbers the points of a range, x fastest. Their count leaves the top bit of `U` clear.
+template <int Rank, std::unsigned_integral U = std::uint64_t>
 class flat_range {
  public:
   explicit flat_range(const range<Rank>& box) : lower_(box.lower()), size_(box.size()) {
     for (int axis = 0; axis < Rank - 1 && size_ > 0; ++axis) {
-      extents_[axis] = divider<std::uint64_t>(static_cast<std::uint64_t>(box.extent(axis)));
+      extents_[axis] = divider<U>(static_cast<U>(box.extent(axis)));
     }
   }
 
   KI_INLINE std::int64_t size() const { return size_; }
 
   KI_INLINE point<Rank> operator[](std::int64_t position) const {
-    auto rest = static_cast<std::uint64_t>(position);
+    auto rest = static_cast<U>(position);
     point<Rank> at = lower_;
     for (int axis = 0; axis < Rank - 1; ++axis) at[axis] += static_cast<std::int64_t>(extents_[axis].take_digit(rest));
     at[Rank - 1] += static_cast<std::int64_t>(rest);
@@ -59,7 +59,7 @@ class flat_range {
  private:
   point<Rank> lower_;
   std::int64_t size_;
-  divider<std::uint64_t> extents_[Rank > 1 ? Rank - 1 : 1];
+  divider<U> extents_[Rank > 1 ? Rank - 1 : 1];
 };
 
 }  // namespace ki::detail

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Builds and runs all tests. Each GPU backend is built where its toolchain is present; without a
+# device its tests are reported as skipped. --slow adds the cases past 2^32 work-items.
+source "$(dirname "$0")/common.sh"
+need libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libopenmpi-dev openmpi-bin git jq
+
+labels=(-LE slow)
+[ "${1:-}" != --slow ] || labels=()
+
+# build_and_test <preset> <CMake arguments>...
+build_and_test() {
+  echo "== $1"
+  configure "$1" --preset "$1" "${@:2}"
+  cmake --build "build/$1" --parallel "$(nproc)" | { grep -v '^\[[0-9]' || true; }
+  ctest --test-dir "build/$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${labels[@]}"
+}
+
+build_and_test cpu
+grep -h 'broken backends caught' build/cpu/Testing/Temporary/LastTest.log
+if nvidia_options; then build_and_test nvidia "${options[@]}"; else echo "== nvidia: not built, since there is no nvcc"; fi
+if amd_options; then build_and_test amd "${options[@]}"; else echo "== amd: not built, since there is no HIP compiler"; fi

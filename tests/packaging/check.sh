@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Uses the library in each way that a user can, from outside the checkout. It follows scripts/test.sh.
+source "$(dirname "$0")/../../scripts/common.sh"
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cp -r tests/packaging/consumer examples/minimal_backend "$work"
+no_cpu_or_gtest=(-DCMAKE_DISABLE_FIND_PACKAGE_{Boost,OpenMP,GTest,benchmark}=ON)
+
+# build <name> <project> <CMake arguments>...
+build() {
+  echo "== $1"
+  { cmake -S "$work/$2" -B "$work/$1" -G Ninja "${@:3}" && cmake --build "$work/$1"; } >"$work/log" 2>&1 || {
+    cat "$work/log"
+    exit 1
+  }
+}
+consume() {
+  build "$1" consumer "${@:2}"
+  "$work/$1/program"
+}
+
+cmake --install build/cpu --prefix "$work/installed" >/dev/null
+consume from_install -DHOW=find_package -DCMAKE_PREFIX_PATH="$work/installed" -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON
+
+(($(wc -l <examples/minimal_backend/threads_backend.hpp) <= 100))
+build outside_backend minimal_backend -DCMAKE_PREFIX_PATH="$work/installed" -DCMAKE_CXX_FLAGS="-Og -Wall -Wextra -Werror"
+"$work/outside_backend/threads_conformance" --gtest_filter='-*_slow' --gtest_brief=1
+"$work/outside_backend/threads_benchmark" --benchmark_filter='overhead|^reduce/' --benchmark_repetitions=1
+
+cpack --config build/cpu/CPackConfig.cmake -B "$work/packed" >/dev/null
+mkdir "$work/moved"
+tar -xf "$work"/packed/*.tar.gz -C "$work/moved" --strip-components=1
+rm -rf "$work/installed" "$work/packed"
+consume from_archive -DHOW=find_package -DCMAKE_PREFIX_PATH="$work/moved" -DKI_DEFAULT_BACKEND=emulator
+
+consume from_git -DHOW=FetchContent -DFROM="file://$PWD" -DTAG="$(git rev-parse HEAD)"
+if has clang++-19; then consume from_folder -DHOW=add_subdirectory -DFROM="$PWD" -DCMAKE_CXX_COMPILER=clang++-19; fi
+
+if nvidia_options; then
+  consume cuda_language -DHOW=add_subdirectory -DFROM="$PWD" -DGPU_LANGUAGE=CUDA "${options[@]:0:2}" "${no_cpu_or_gtest[@]}"
+  echo "== plain -I with nvcc"
+  nvcc -std=c++20 --extended-lambda --expt-relaxed-constexpr -I"$work/moved/include" -x cu "$work"/consumer/*.cpp -o "$work/plain"
+  "$work/plain"
+fi
+if amd_options; then
+  compiler=${options[0]#*=} flags=${options[2]#*=}
+  echo "== plain -I with HIP"
+  # shellcheck disable=SC2086
+  "$compiler" -std=c++20 -x hip $flags -I"$work/moved/include" "$work"/consumer/*.cpp -lamdhip64 -o "$work/plain"
+  "$work/plain"
+  # Debian's own CMake does not find Debian's HIP, so this takes a newer one, where CI has put it.
+  if [ -d build/cmake/bin ]; then
+    PATH=$PWD/build/cmake/bin:$PATH consume hip_language -DHOW=find_package -DCMAKE_PREFIX_PATH="$work/moved" -DGPU_LANGUAGE=HIP \
+      -DCMAKE_HIP_COMPILER="$compiler" -DCMAKE_HIP_FLAGS="${flags#* }" -DCMAKE_HIP_ARCHITECTURES=gfx90a "${no_cpu_or_gtest[@]}"
+  fi
+fi

@@ -1,0 +1,23 @@
+# A user's project. HOW says how it gets the library, and FROM where from.
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES CXX ${GPU_LANGUAGE})
+
+if(HOW STREQUAL "find_package")
+  find_package(KernelInterface 0.1 REQUIRED)
+elseif(HOW STREQUAL "FetchContent")
+  include(FetchContent)
+  FetchContent_Declare(KernelInterface GIT_REPOSITORY ${FROM} GIT_TAG ${TAG})
+  FetchContent_MakeAvailable(KernelInterface)
+else()
+  add_subdirectory(${FROM} KernelInterface EXCLUDE_FROM_ALL)
+endif()
+if(TARGET conformance_cpu OR TARGET tour_cpu OR TARGET bench_cpu)
+  message(FATAL_ERROR "a subproject must build no tests, examples or benchmarks")
+endif()
+
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+add_library(plugin SHARED)
+ki_add_kernels(plugin plugin.cpp)
+add_executable(program)
+ki_add_kernels(program main.cpp second_unit.cpp)
+target_link_libraries(program PRIVATE plugin)

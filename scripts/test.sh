@@ -11,7 +11,7 @@ labels=(-LE slow)
 build_and_test() {
   echo "== $1"
   configure "$1" --preset "$1" "${@:2}"
-  cmake --build "build/$1" --parallel "$(nproc)" | { grep -v '^\[[0-9]' || true; }
+  cmake --build "build/$1" --parallel "$(nproc)" -- -k 0 | { grep -v '^\[[0-9]' || true; }
   ctest --test-dir "build/$1" --parallel "$(nproc)" --output-on-failure --no-tests=error "${labels[@]}"
 }
 

@@ -17,7 +17,9 @@ using backends = testing::Types<ki::cpu::backend, ki::emulator::backend, ki::fak
 TYPED_TEST_SUITE(host_threads, backends, );
 
 /// Not atomic, since the kernels of one queue never overlap.
-constexpr auto increment = [](ki::item_t<ki::cpu::backend> /*item*/, ki::view<int> count) { ++count[0]; };
+constexpr auto increment = [](ki::item_t<ki::cpu::backend> item, ki::view<int> count) {
+  if (item.in_range()) ++count[0];
+};
 
 TYPED_TEST(host_threads, launch_on_one_queue) {
   const TypeParam be;

@@ -31,7 +31,7 @@ __global__ void raw_kernel(range<Rank> box, Body body) {
   const unsigned ids[] = {blocks[0] * blockDim.x + threadIdx.x, blocks[1] * blockDim.y + threadIdx.y,
                           blocks[2] * blockDim.z + threadIdx.z};
   point<Rank> at = box.lower();
-  for (int axis = 0; axis < Rank && axis < 3; ++axis) at[axis] += ids[axis];
+  for (int axis = 0; axis < detail::least(Rank, 3); ++axis) at[axis] += ids[axis];
   if constexpr (Rank == 4) {
     const auto depth = static_cast<unsigned>(box.extent(2));
     at[2] = box.lower()[2] + ids[2] % depth;

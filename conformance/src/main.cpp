@@ -61,6 +61,7 @@ outcome run_watched(const std::string& backend, const rule& checked) {
   std::promise<void> ending = std::move(done);
   outcome result = run_rule(checked, state().seed);
   ending.set_value();
+  watchdog.wait();
   return result;
 }
 

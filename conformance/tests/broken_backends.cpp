@@ -6,7 +6,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ki/conformance.hpp>
-#include <string_view>
 #include <vector>
 
 #include "faulty_backend.hpp"
@@ -38,7 +37,7 @@ bool gives(verdict wanted, const rule& checked, faulty::fault injected) {
 struct broken_backend {
   faulty::fault injected;
   const char* name;
-  std::string_view rule;
+  const char* rule;
 };
 
 }  // namespace
@@ -61,7 +60,7 @@ int main() {
     if (checked != rules.end() && gives(verdict::failed, *checked, broken.injected)) {
       ++caught;
     } else {
-      std::printf("FAILED: not caught by rule %s\n", broken.rule.data());
+      std::printf("FAILED: not caught by rule %s\n", broken.rule);
     }
   }
   std::printf("%zu of %zu broken backends caught\n", caught, all.size());

@@ -112,6 +112,13 @@ TEST(planner, wastes_little_on_a_gpu) {
   });
 }
 
+TEST(planner, does_not_pad_a_range_below_one_wave) {
+  const device_limits device{.multiprocessors = 304, .lockstep_width = 64};
+  for (const index3& ndrange : {index3{1, 1, 1}, index3{7, 1, 1}, index3{3, 2, 2}}) {
+    EXPECT_EQ(plan_geometry({.ndrange = ndrange}, {device, {1024, 0}}, favoured_group_size).work_group_size, ndrange);
+  }
+}
+
 TEST(planner, follows_occupancy_to_sizes_that_are_no_power_of_two) {
   EXPECT_EQ(advise_group_size(1024, 32, [](std::int64_t size) { return least<std::int64_t>(2048 / size, 32); }), 256);
   EXPECT_EQ(advise_group_size(1024, 32, [](std::int64_t size) { return size <= 672 ? 1 : 0; }), 672);

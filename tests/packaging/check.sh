@@ -4,7 +4,7 @@ source "$(dirname "$0")/../../scripts/common.sh"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp -r tests/packaging/consumer examples/minimal_backend "$work"
-no_cpu_or_gtest=(-DCMAKE_DISABLE_FIND_PACKAGE_{Boost,OpenMP,GTest,benchmark}=ON)
+no_cpu_or_gtest=(-DCMAKE_DISABLE_FIND_PACKAGE_{Boost,OpenMP,GTest,benchmark}"=ON")
 
 # build <name> <project> <CMake arguments>...
 build() {

@@ -74,8 +74,8 @@ fakeError_t call(const Body& body, bool releases = false) {
   const std::lock_guard lock(the().mutex);
   ki::fake::controls& control = the().control;
   ++control.calls;
-  const bool is_injected =
-      control.unloading || (control.calls_until_failure >= 0 && control.calls_until_failure-- == 0);
+  const bool is_injected = control.unloading || control.calls_until_failure == 0;
+  if (control.calls_until_failure >= 0) --control.calls_until_failure;
   try {
     if (!is_injected || releases) body();
     if (is_injected) throw failure{fakeErrorUnknown};

@@ -87,7 +87,7 @@ buffer<T, Rank> make_buffer(const device_id& device, const range<Rank>& box, con
   return {count == 0 ? nullptr : allocate(count * sizeof(T)), box, device};
 }
 
-[[noreturn, gnu::cold]] inline void foreign_buffer(const device_id& owner, const device_id& user) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void foreign_buffer(const device_id& owner, const device_id& user) {
   refuse("a buffer of %s cannot be used on %s; copy it through the host", to_string(owner).c_str(),
          to_string(user).c_str());
 }

@@ -61,11 +61,11 @@ enum class memory_kind : std::uint8_t {
 
 enum class priority : std::uint8_t { low, normal, high };
 
-inline std::string to_string(const device_id& id) {
+[[gnu::cold, gnu::noinline]] inline std::string to_string(const device_id& id) {
   return detail::format("%.*s device %d", static_cast<int>(id.backend.size()), id.backend.data(), id.index);
 }
 
-inline std::string to_string(const device_info& device) {
+[[gnu::cold, gnu::noinline]] inline std::string to_string(const device_info& device) {
   const device_limits& limits = device.limits;
   return detail::format("%s: %s, %ld multiprocessors, sub-groups of %ld, groups of up to %ld, %zu KiB of local memory",
                         to_string(device.id).c_str(), device.name.c_str(), limits.multiprocessors,

@@ -123,14 +123,16 @@ struct grid {
   std::size_t local_bytes = 0;
 };
 
-inline std::string to_string(const index3& size) { return detail::format("(%ld, %ld, %ld)", size.x, size.y, size.z); }
+[[gnu::cold, gnu::noinline]] inline std::string to_string(const index3& size) {
+  return detail::format("(%ld, %ld, %ld)", size.x, size.y, size.z);
+}
 
-inline std::string to_string(const geometry& chosen) {
+[[gnu::cold, gnu::noinline]] inline std::string to_string(const geometry& chosen) {
   return detail::format("ndrange %s as %s groups of %s", to_string(chosen.ndrange).c_str(),
                         to_string(chosen.num_groups).c_str(), to_string(chosen.work_group_size).c_str());
 }
 
-inline std::string to_string(const launch_options& options) {
+[[gnu::cold, gnu::noinline]] inline std::string to_string(const launch_options& options) {
   std::string text;
   const auto add = [&](const char* name, const std::string& value) {
     text += detail::format("%s.%s = %s", text.empty() ? "" : ", ", name, value.c_str());

@@ -169,14 +169,14 @@ template <RangeLike R>
 using range_t = decltype(range{std::declval<const R&>()});
 
 template <int Rank>
-std::string to_string(const point<Rank>& at) {
+[[gnu::cold, gnu::noinline]] std::string to_string(const point<Rank>& at) {
   std::string text;
   for (int axis = 0; axis < Rank; ++axis) text += detail::format("%s%ld", axis == 0 ? "(" : ", ", at[axis]);
   return text += ')';
 }
 
 template <int Rank>
-std::string to_string(const range<Rank>& box) {
+[[gnu::cold, gnu::noinline]] std::string to_string(const range<Rank>& box) {
   std::string text;
   for (int axis = 0; axis < Rank; ++axis) {
     text += detail::format("%s[%ld, %ld)", axis == 0 ? "" : " x ", box.lower()[axis], box.upper()[axis]);

@@ -70,7 +70,7 @@ struct reduce_kernel {
     const std::int64_t group = item.group_id().x;
     const std::int64_t groups = item.num_groups().x;
     const bool posts = groups > 1 && id == 0;
-    ticket drawn = posts ? partials.draw(groups) : ticket{};
+    ticket drawn = posts ? partials.draw() : ticket{};
     promised_post<T> partial(partials, posts, group, drawn.epoch, init);
 
     const std::int64_t first = group * run;
@@ -78,6 +78,7 @@ struct reduce_kernel {
     T value = id < count ? fold(first + id, first + count, size) : init;
     if (count > 0) value = reduce_leading(item, value, static_cast<int>(least<std::int64_t>(count, size)), op);
     partial.keep(value);
+    if (posts) partials.close(drawn, groups);
     if (groups > 1) {
       drawn = group_broadcast(item, drawn);
       if (drawn.number != groups - 1) return;

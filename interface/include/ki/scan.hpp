@@ -37,7 +37,8 @@ struct scan_kernel {
     const int id = item.template local_id<int>().x;
     const int size = item.template local_size<int>().x;
     const std::int64_t groups = item.num_groups().x;
-    const ticket drawn = groups == 1 ? ticket{} : group_broadcast(item, id == 0 ? totals.draw(groups) : ticket{});
+    const ticket drawn = groups == 1 ? ticket{} : group_broadcast(item, id == 0 ? totals.draw() : ticket{});
+    if (groups > 1 && id == 0) totals.close(drawn, groups);
     const bool is_last = drawn.number == groups - 1;
     promised_post<T> post(totals, id == 0 && !is_last, drawn.number, drawn.epoch, init);
 

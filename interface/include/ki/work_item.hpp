@@ -64,13 +64,15 @@ class work_item {
   KI_INLINE T local_linear_id() const {
     const auto id = local_id<int>();
     const auto size = local_size<int>();
-    return static_cast<T>((id.z * size.y + id.y) * size.x + id.x);
+    const int position = (id.z * size.y + id.y) * size.x + id.x;
+    return static_cast<T>(position);
   }
   /// The number of work-items in the group.
   template <std::integral T = std::int64_t>
   KI_INLINE T local_linear_size() const {
     const auto size = local_size<int>();
-    return static_cast<T>(size.x * size.y * size.z);
+    const int items = size.x * size.y * size.z;
+    return static_cast<T>(items);
   }
 
   /// False for the work-items that pad `ndrange` to whole groups. They run too.

@@ -71,7 +71,7 @@ struct map_case {
   std::string name() const { return std::string(K::label) + " " + type_name<T> + " " + shape_name(whole); }
   double bytes() const { return static_cast<double>(points().size()) * sizeof(T) * K::arrays; }
 
-  void add(const std::string& way, std::function<void(data&)> run) const {
+  void add(const std::string& way, const std::function<void(data&)>& run) const {
     bench::add(group, name(), way, bytes(), [*this, run] {
       const auto d = std::make_shared<data>(
           data{be, points(), input<T>(be, whole, 1), input<T>(be, whole, 2), input<T>(be, whole, 3)});
@@ -110,7 +110,7 @@ struct dot_case {
   std::string group;
   std::int64_t count;
 
-  void add(const std::string& way, std::function<T(data&)> run) const {
+  void add(const std::string& way, const std::function<T(data&)>& run) const {
     bench::add(group, std::string("dot ") + type_name<T> + " " + std::to_string(count), way,
                2.0 * sizeof(T) * static_cast<double>(count), [*this, run] {
                  const auto d =
@@ -142,7 +142,7 @@ struct scan_case {
   B be;
   std::int64_t count;
 
-  void add(const std::string& way, std::function<void(data&)> run) const {
+  void add(const std::string& way, const std::function<void(data&)>& run) const {
     bench::add("scan", std::to_string(count), way, 8.0 * static_cast<double>(count), [*this, run] {
       const auto d = std::make_shared<data>(data{be, full<int>(be, -1, count), input<int>(be, range{count}, 1)});
       return workload{[d, run] { run(*d); }, waiter(be),
@@ -166,7 +166,7 @@ struct chain_case {
   std::string name;
   range<Rank> box;
 
-  void add(const std::string& label, way prepare) const {
+  void add(const std::string& label, const way& prepare) const {
     bench::add(group, name, label, 0, [*this, prepare] {
       const auto y = std::make_shared<buffer<float, Rank>>(zeros<float>(be, box));
       return workload{prepare(be, y->view(), step{{1}}), waiter(be),
@@ -191,11 +191,11 @@ struct overhead_case {
   B be;
 
   void add(const std::string& way, std::function<void(const B&, view<float>)> link) const {
-    const auto with_data = [&](const char* name, int operations, bool times_the_wait, int threads, auto run) {
+    const auto with_data = [&](const char* name, int operations, bool times_the_wait, int threads, const auto& run) {
       bench::add("overhead", name, way, 0, [=, be = be] {
         const auto y = std::make_shared<buffer<float>>(zeros<float>(be, count * threads));
         const auto is_right = [=] {
-          return same_values(be, *y, full<float>(be, static_cast<float>(operations / threads), y->range()));
+          return same_values(be, *y, full<float>(be, static_cast<float>(operations) / threads, y->range()));
         };
         return workload{[=] { run(be, y->view()); }, waiter(be), is_right, operations, times_the_wait};
       });

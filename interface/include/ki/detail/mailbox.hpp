@@ -6,6 +6,8 @@
 // and nothing needs clearing between launches.
 #pragma once
 
+#include <sched.h>
+
 #include <cstdint>
 #include <ki/atomic.hpp>
 #include <ki/copy.hpp>
@@ -13,13 +15,12 @@
 #include <ki/workspace.hpp>
 #include <memory>
 #include <mutex>
-#include <thread>
 
 namespace ki::detail {
 
 KI_INLINE void let_others_run() {
 #ifndef KI_DEVICE_PASS
-  std::this_thread::yield();
+  sched_yield();
 #endif
 }
 
@@ -60,19 +61,22 @@ class mailbox {
   explicit mailbox(view<std::uint64_t> words) : words_(words.data()), capacity_(words.size()) {}
 
   /// One work-item of each group calls this, once.
-  KI_INLINE ticket draw(std::int64_t groups) const {
+  KI_INLINE ticket draw() const {
     const std::uint64_t drawn = atomic_add(words_[0], 1);
-    const auto launches = static_cast<std::uint32_t>(drawn >> 32);
-    const ticket mine{static_cast<std::uint32_t>(drawn), launches + 1};
+    return {static_cast<std::uint32_t>(drawn), static_cast<std::uint32_t>(drawn >> 32) + 1};
+  }
+
+  /// And then this, which after the last ticket readies the next launch. It is apart from `draw`
+  /// so that other loads can be under way before the ticket is needed.
+  KI_INLINE void close(const ticket& mine, std::int64_t groups) const {
     if (mine.number == groups - 1) {
       // Epoch 0 stands for "empty", so it is skipped.
       const std::uint64_t next = mine.epoch == UINT32_MAX ? 0 : mine.epoch;
       compiler::atomic_store(words_, next << 32, std::memory_order_relaxed);
       // Clearing one idle word a launch keeps any from surviving until its epoch comes round again.
-      const std::int64_t idle = launches % static_cast<std::uint32_t>(capacity_);
+      const std::int64_t idle = mine.epoch % static_cast<std::uint32_t>(capacity_);
       if (idle >= words_for(groups)) words_[idle] = 0;
     }
-    return mine;
   }
 
   KI_INLINE void post(std::int64_t slot, const T& value, std::uint32_t epoch) const {

@@ -100,7 +100,7 @@ struct kernel_figures {
   std::int64_t resident_groups = 0;  ///< On one multiprocessor, at the advised size.
 };
 
-inline kernel_figures query_figures(const kernel_probe& probe, std::int64_t cap) {
+[[gnu::cold, gnu::noinline]] inline kernel_figures query_figures(const kernel_probe& probe, std::int64_t cap) {
   kernel_figures figures{probe.limits(probe)};
   if (cap == 0) return figures;
   const device_limits& device = probe.device.limits;
@@ -135,6 +135,16 @@ struct launch_plan {
   index3 capacity;  ///< Groups in one dispatch.
 };
 
+/// Cold, like all that runs once for many launches, which spares every user's build its optimisation.
+[[gnu::cold, gnu::noinline]] inline launch_plan make_plan(const kernel_probe& probe, const launch_options& options) {
+  validate_options(options);
+  const kernel_figures figures =
+      cached_figures(probe, is_auto_sized(options, probe.attributes) ? options.max_work_group_size.value : 0);
+  const launch_facts facts{probe.device.limits, figures.limits, probe.attributes, probe.local, probe.argument_bytes};
+  const geometry chosen = plan_geometry(options, facts, figures.advised_size);
+  return {chosen, dispatch_capacity(chosen.work_group_size, facts.device)};
+}
+
 /// Validates and plans a launch, unless this thread has lately planned the same one.
 [[gnu::noinline]] inline launch_plan cached_plan(const kernel_probe& probe, const launch_options& options) {
   // All zeros at first, unlike the options, so that the cache takes no room in the binary.
@@ -154,11 +164,7 @@ struct launch_plan {
                      (options.ndrange ? 1 : 0) + (options.num_groups ? 2 : 0) + (options.work_group_size ? 4 : 0)};
   if (const launch_plan* known = recent.find(key)) return *known;
 
-  validate_options(options);
-  const kernel_figures figures = cached_figures(probe, is_auto_sized(options, probe.attributes) ? cap : 0);
-  const launch_facts facts{probe.device.limits, figures.limits, probe.attributes, probe.local, probe.argument_bytes};
-  const geometry chosen = plan_geometry(options, facts, figures.advised_size);
-  const launch_plan plan{chosen, dispatch_capacity(chosen.work_group_size, facts.device)};
+  const launch_plan plan = make_plan(probe, options);
   recent.insert(key, plan);
   return plan;
 }

@@ -75,7 +75,9 @@ class shape_search {
       for (std::int64_t z = room(2, x * y); z >= smallest_.z && row * filled_xy > best_score_; --z) {
         const double filled_xyz = filled_xy * filled(2, z);
         double score = row * filled_xyz * size_factor(x * y * z);
-        if (filled_xyz * most_padding < 1 || x * y * z < least(few_items, least(lockstep_, target_))) score /= penalty;
+        if (filled_xyz * most_padding < 1 ||
+            x * y * z < least(least(few_items, ndrange_.count()), least(lockstep_, target_)))
+          score /= penalty;
         if (score > best_score_) {
           best_score_ = score;
           best_ = {x, y, z};

@@ -157,16 +157,15 @@ class reduction {
     expect_unchecked_views();
     range_walker<Rank> walker(box, begin);
     raw_array<T, tile> values;
-    const auto next_tile = [&] {
-      const std::int64_t length = ki::detail::least(tile, count);
+    const auto next_tile = [&](std::int64_t left) {
+      const std::int64_t length = ki::detail::least(tile, left);
       walker.advance(length, [&](std::int64_t i, const point<Rank>& at) __attribute__((always_inline)) {
         new (values.data() + i) T(static_cast<T>(body(at)));
       });
-      count -= length;
       return length;
     };
-    lane_sums<T, Op> sums(op, values.data(), next_tile());
-    while (count > 0) sums.add(values.data(), next_tile());
+    lane_sums<T, Op> sums(op, values.data(), next_tile(count));
+    for (count -= tile; count > 0; count -= tile) sums.add(values.data(), next_tile(count));
     return sums.total();
   }
 };

@@ -85,7 +85,7 @@ class backend {
       void* pointers[count];
       void* arguments[count + 1] = {const_cast<Entry*>(&entry)};
       entry.list_pointers(pointers);
-      for (std::size_t i = 0; i < count; ++i) arguments[i + 1] = pointers + i;
+      for (std::size_t i = 0; i < count; ++i) arguments[i + 1] = static_cast<void*>(pointers + i);
       const device_scope<R> scope(index_);
       R::launch(handle_of(entry), shape, arguments, stream_);
     } else {
@@ -121,7 +121,7 @@ class backend {
   }
 
   template <class... Parameters>
-  const gpu::native_kernel<Parameters...>& native_kernel(const gpu::native_kernel<Parameters...>& kernel) const {
+  gpu::native_kernel<Parameters...> native_kernel(const gpu::native_kernel<Parameters...>& kernel) const {
     if (kernel.function.device != index_) {
       ki::detail::refuse("a kernel loaded on device %d cannot run on device %d", kernel.function.device, index_);
     }
@@ -265,7 +265,7 @@ class backend {
     return R::template kernel_of<Entry, typename pointee<Pointer>::type...>();
   }
 
-  [[gnu::noinline]] ki::kernel_limits limits_of(kernel_handle kernel) const {
+  [[gnu::cold, gnu::noinline]] ki::kernel_limits limits_of(kernel_handle kernel) const {
     const device_scope<R> scope(index_);
     const kernel_facts facts = R::inspect(kernel);
     const std::size_t all = device().limits.max_local_bytes;
@@ -283,10 +283,12 @@ class backend {
     void* arguments[] = {const_cast<void*>(entry), &mode};
     if constexpr (R::has_dependent_launch) {
       if (can_wait != nullptr && can_wait->load() == 0) can_wait->store(R::inspect(kernel).can_wait ? 2 : 1);
-      if (can_wait != nullptr && can_wait->load() == 2) {
-        // A waiting kernel takes room from the running one, so only small grids signal early.
-        const std::int64_t items = shape.num_groups.count() * shape.work_group_size.count();
-        mode = items <= 1024 * device().limits.multiprocessors ? also_signals_early : starts_early;
+      // On a huge grid every thread's wait costs more than the one gap that it closes. And a waiting
+      // kernel takes room from the running one, so only small grids signal early.
+      const std::int64_t items = shape.num_groups.count() * shape.work_group_size.count();
+      const std::int64_t multiprocessors = device().limits.multiprocessors;
+      if (can_wait != nullptr && can_wait->load() == 2 && items <= 65'536 * multiprocessors) {
+        mode = items <= 1024 * multiprocessors ? also_signals_early : starts_early;
         return R::launch_dependent(kernel, shape, arguments, stream_);
       }
     }

@@ -19,7 +19,7 @@ class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_
   using stream = typename R::stream;
 
  public:
-  static std::shared_ptr<device_state> of(int index) {
+  [[gnu::cold]] static std::shared_ptr<device_state> of(int index) {
     static std::mutex mutex;
     static std::vector<std::weak_ptr<device_state>> states;
     const std::lock_guard lock(mutex);
@@ -39,10 +39,10 @@ class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_
   }
 
   /// Use `of`.
-  explicit device_state(int index) : facts_(R::describe(index)), pool_(R::create_pool(index)) {
+  [[gnu::cold]] explicit device_state(int index) : facts_(R::describe(index)), pool_(R::create_pool(index)) {
     R::configure_pool(pool_.get());
   }
-  ~device_state() {
+  [[gnu::cold]] ~device_state() {
     if (!quietly([&] { free_postponed(); })) quietly([&] { free_postponed(); });
   }
   device_state(const device_state&) = delete;
@@ -75,7 +75,7 @@ class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_
     if (!quietly(R::synchronize_device)) quietly(R::synchronize_device);
   }
 
-  void add_queue(stream queue, bool is_borrowed) {
+  [[gnu::cold, gnu::noinline]] void add_queue(stream queue, bool is_borrowed) {
     locked([&] {
       // Memory allocated on the only queue so far is not yet valid on any other.
       if (has_one_queue()) R::record(allocated_.get(), queues_.front());
@@ -89,7 +89,7 @@ class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_
     });
   }
 
-  void remove_queue(stream queue, bool is_borrowed) noexcept {
+  [[gnu::cold, gnu::noinline]] void remove_queue(stream queue, bool is_borrowed) noexcept {
     bool is_idle = false;
     if (!is_borrowed) {
       try {
@@ -154,7 +154,7 @@ class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_
     return address;
   }
 
-  void* allocate_after_trimming(std::size_t bytes) {
+  [[gnu::cold, gnu::noinline]] void* allocate_after_trimming(std::size_t bytes) {
     free_postponed();
     R::synchronize_device();
     R::trim_pool(pool_.get());
@@ -190,7 +190,7 @@ class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_
     quietly([&] { free_postponed(); });
   }
 
-  void free_postponed() {
+  [[gnu::cold, gnu::noinline]] void free_postponed() {
     if (postponed_.empty() && !borrowed_work_) return;
     R::synchronize_device();
     borrowed_work_ = borrowed_ > 0;

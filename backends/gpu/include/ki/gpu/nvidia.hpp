@@ -48,19 +48,21 @@ template <class Entry>
 __global__ void __launch_bounds__(launch_bound<Entry>)
     run_entry(const __grid_constant__ Entry entry, [[maybe_unused]] int mode) {
 #if __CUDA_ARCH__ >= 900
-  // The mode is never negative, which the compiler cannot know. So these reads stay, and bring the
-  // parameters into cache while the kernel before is still running.
-  unsigned touched = 0;
-  KI_UNROLL
-  for (unsigned word = 0; word < sizeof(Entry) / 4 && word < 128; word += 16)
-    touched |= reinterpret_cast<const unsigned*>(&entry)[word];
-  mode |= static_cast<int>(touched) & (mode >> 8);
-  // And the wait stays a loop, which also holds back read-only loads such as __ldg. The compiler is
-  // free to move those across a plain memory clobber.
-  do {
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-  } while (mode < 0);
-  if (mode == also_signals_early) asm volatile("griddepcontrol.launch_dependents;");
+  if (mode != no_overlap) {
+    // The mode is never negative, which the compiler cannot know. So these reads stay, and bring the
+    // parameters into cache while the kernel before is still running.
+    unsigned touched = 0;
+    KI_UNROLL
+    for (unsigned word = 0; word < sizeof(Entry) / 4 && word < 128; word += 16)
+      touched |= reinterpret_cast<const unsigned*>(&entry)[word];
+    mode |= static_cast<int>(touched) & (mode >> 8);
+    // And the wait stays a loop, which also holds back read-only loads such as __ldg. The compiler is
+    // free to move those across a plain memory clobber.
+    do {
+      asm volatile("griddepcontrol.wait;" ::: "memory");
+    } while (mode < 0);
+    if (mode == also_signals_early) asm volatile("griddepcontrol.launch_dependents;");
+  }
 #endif
   entry(raw_item{});
 }
@@ -138,7 +140,7 @@ struct platform : Calls {
   static void check_cuda(cudaError_t result, const char* call) {
     if (result == cudaSuccess) return;
     static_cast<void>(cudaGetLastError());
-    throw runtime_failure(call, static_cast<int>(result), cudaGetErrorString(result));
+    fail(call, static_cast<int>(result), cudaGetErrorString(result));
   }
 };
 

@@ -50,8 +50,8 @@ inline device_limits with_amd_limits(device_limits limits) {
   return limits;
 }
 
-[[gnu::cold, gnu::noinline]] inline backend_error runtime_failure(const char* call, int code, const char* reason) {
-  return {call, code, ki::detail::format("%s failed: %s (error %d)", call, reason, code)};
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail(const char* call, int code, const char* reason) {
+  throw backend_error(call, code, ki::detail::format("%s failed: %s (error %d)", call, reason, code));
 }
 
 template <auto Release>

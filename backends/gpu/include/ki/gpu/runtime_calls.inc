@@ -20,7 +20,7 @@ struct common_calls {
     return false;
   }
   static void check(status result, const char* call) {
-    if (!succeeded(result)) throw gpu::runtime_failure(call, static_cast<int>(result), KI_GPU(GetErrorString)(result));
+    if (!succeeded(result)) gpu::fail(call, static_cast<int>(result), KI_GPU(GetErrorString)(result));
   }
 
   static int device_count() {
@@ -38,7 +38,7 @@ struct common_calls {
   static void synchronize_device() { KI_CALL(DeviceSynchronize); }
 
   template <class Properties>
-  static gpu::device_facts read_properties(int device) {
+  [[gnu::cold]] static gpu::device_facts read_properties(int device) {
     Properties found{};
     KI_CALL(GetDeviceProperties, &found, device);
     const device_limits limits{

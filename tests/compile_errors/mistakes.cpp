@@ -5,7 +5,7 @@
 
 using backend = ki::default_backend;
 
-#ifdef BACKEND_LACKS_COPY  // expects the backend lacks copy: add `void copy(
+#ifdef BACKEND_LACKS_COPY  // expects the backend lacks copy: add void copy(
 struct incomplete {
   using raw_item = backend::raw_item;
   const ki::device_info& device() const;

@@ -268,7 +268,7 @@ class scheduler : public handover {
   }
 
   // It never returns, so it must leave a sanitizer nothing to clean up.
-  [[gnu::no_sanitize("address", "thread")]] static void fiber_main(fcontext::transfer_t from) {
+  __attribute__((no_sanitize("address", "thread"))) static void fiber_main(fcontext::transfer_t from) {
     auto* self = static_cast<scheduler*>(static_cast<handover*>(from.data));
     self->live(from.fctx);
     fcontext::jump_fcontext(self->leave(self->successor_), from.data);

@@ -130,7 +130,7 @@ TEST(fibers, forty_threads_of_full_groups_take_few_mappings) {
 }
 
 template <std::size_t Bytes>
-[[gnu::noinline, gnu::no_sanitize("address")]] int use_stack() {
+__attribute__((noinline, no_sanitize("address"))) int use_stack() {
   volatile char frame[Bytes];
   for (volatile char& byte : frame) byte = 1;
   return frame[Bytes / 2];

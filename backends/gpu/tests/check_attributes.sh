@@ -19,7 +19,7 @@ if [ -z "$readelf" ]; then
   bound='\.maxntid' loads_size='%ntid' wide_arithmetic='(mul|mad)\.lo\.s64'
   lacks no_attributes "$bound"
 else
-  bound='\.max_flat_workgroup_size:' loads_size='hidden_group_size_x' wide_arithmetic='s_mul_hi_u32|v_mad_u64_u32'
+  bound='\.max_flat_workgroup_size:' loads_size='hidden_group_size_x' wide_arithmetic='s_mul_hi_u32'
   has no_attributes "$bound +1024"
   has few_groups '\.max_num_workgroups_x: +1000'
   has few_groups '\.max_num_workgroups_y: +70'

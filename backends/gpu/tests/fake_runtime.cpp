@@ -263,7 +263,9 @@ fakeError_t fakeMemPoolDestroy(fakeMemPool_t pool) {
 }
 fakeError_t fakeMallocFromPoolAsync(void** address, std::size_t bytes, fakeMemPool_t pool, fakeStream_t stream) {
   return call([&] {
-    require(bytes <= the().control.memory_bytes - the().used_bytes, fakeErrorMemoryAllocation);
+    // As in ROCm 6.1, running out is a success with a null pointer.
+    *address = nullptr;
+    if (bytes > the().control.memory_bytes - the().used_bytes) return;
     const std::shared_ptr<void> memory = checked(stream).queue.allocate(bytes);
     // Until the stream gets here, the memory is still its last owner's.
     enqueue(stream, on_host([memory, bytes] { std::memset(memory.get(), ki::emulator::poison, bytes); }));

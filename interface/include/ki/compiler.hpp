@@ -54,6 +54,11 @@
 /// One instance for the whole process, whatever visibility a shared library is built with.
 #define KI_PROCESS_WIDE __attribute__((visibility("default")))
 
+#ifdef __HIP__
+// HIP's header declares this too, but may be included after a template that prints.
+extern "C" __attribute__((device)) int printf(const char*, ...);
+#endif
+
 /// `printf` from a kernel. The format must be a string literal.
 #define KI_PRINTF(...) static_cast<void>(::printf(__VA_ARGS__))
 

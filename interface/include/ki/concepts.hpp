@@ -78,17 +78,17 @@ template <class B>
 constexpr bool check_backend() {
   static_assert(std::is_copy_constructible_v<B>, "ki: a backend is a handle: make it copyable");
   static_assert(detail::has_raw_item<B>,
-                "ki: the backend lacks a complete raw_item: add a member type with `ki::index3 local_id(), "
-                "group_id(), local_size()`, `std::byte* local_memory()` and `void barrier()`, all const");
-  static_assert(detail::has_device<B>, "ki: the backend lacks device: add `const ki::device_info& device() const`");
+                "ki: the backend lacks a complete raw_item: add a member type with ki::index3 local_id(), "
+                "group_id(), local_size(), std::byte* local_memory() and void barrier(), all const");
+  static_assert(detail::has_device<B>, "ki: the backend lacks device: add const ki::device_info& device() const");
   static_assert(detail::has_dispatch<B>,
-                "ki: the backend lacks dispatch: add `template <class Entry> void dispatch(const ki::grid&, "
-                "const Entry&) const`");
+                "ki: the backend lacks dispatch: add template <class Entry> void dispatch(const ki::grid&, "
+                "const Entry&) const");
   static_assert(detail::has_allocate<B>,
-                "ki: the backend lacks allocate: add `std::shared_ptr<void> allocate(std::size_t bytes) const`");
+                "ki: the backend lacks allocate: add std::shared_ptr<void> allocate(std::size_t bytes) const");
   static_assert(detail::has_copy<B>,
-                "ki: the backend lacks copy: add `void copy(void* to, const void* from, std::size_t bytes) const`");
-  static_assert(detail::has_synchronize<B>, "ki: the backend lacks synchronize: add `void synchronize() const`");
+                "ki: the backend lacks copy: add void copy(void* to, const void* from, std::size_t bytes) const");
+  static_assert(detail::has_synchronize<B>, "ki: the backend lacks synchronize: add void synchronize() const");
   return true;
 }
 

@@ -14,7 +14,7 @@ template <class Kernel>
 constexpr attributes attributes_of() {
   if constexpr (requires { Kernel::attributes; }) {
     static_assert(std::same_as<decltype(Kernel::attributes), const attributes>,
-                  "ki: a kernel's `attributes` must be a `static constexpr ki::attributes`");
+                  "ki: a kernel's attributes must be a static constexpr ki::attributes");
     constexpr attributes given = Kernel::attributes;
     constexpr auto is_valid = [](static_size size) { return size.x >= 0 && size.y >= 1 && size.z >= 1; };
     static_assert(

@@ -43,11 +43,16 @@ struct runtime : platform {
   }
   static void free_pinned(void* address) noexcept { succeeded(hipHostFree(address)); }
 
+#ifdef __HIP__
+  /// AMD's runtime takes more device memory with each update in place, so a graph is built anew.
+  static bool try_update(executable_graph /*ready*/, graph /*captured*/) { return false; }
+#else
   static bool try_update(executable_graph ready, graph captured) {
     hipGraphNode_t obstacle{};
     hipGraphExecUpdateResult outcome{};
     return succeeded(hipGraphExecUpdate(ready, captured, &obstacle, &outcome));
   }
+#endif
 
   // The kernels of a module have calls of their own.
   using module_handle = hipModule_t;

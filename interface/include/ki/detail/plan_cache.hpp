@@ -116,7 +116,7 @@ struct kernel_figures {
 }
 
 /// `query_figures` behind a cache for this thread and a larger one for the process.
-inline kernel_figures cached_figures(const kernel_probe& probe, std::int64_t cap) {
+[[gnu::noinline]] inline kernel_figures cached_figures(const kernel_probe& probe, std::int64_t cap) {
   thread_local bounded_cache<kernel_key, kernel_figures, 16> recent{};
   const kernel_key key(probe, cap);
   if (const kernel_figures* known = recent.find(key)) return *known;

@@ -15,7 +15,7 @@ class recording {
  public:
   /// `call(backend)` is copied.
   template <class B, class Call>
-  void add(const Call& call) {
+  [[gnu::noinline]] void add(const Call& call) {
     constexpr auto run = [](const void* held, const void* be) {
       (*static_cast<const Call*>(held))(*static_cast<const B*>(be));
     };

@@ -70,9 +70,9 @@ class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_
     }
   }
 
-  /// Waits for all work on the device. A runtime forbids that during a capture, hence the lock.
+  /// Waits for all work on the device.
   void drain() noexcept {
-    if (!quietly(R::synchronize_device)) quietly(R::synchronize_device);
+    if (!quietly(synchronize_device)) quietly(synchronize_device);
   }
 
   [[gnu::cold, gnu::noinline]] void add_queue(stream queue, bool is_borrowed) {
@@ -108,7 +108,7 @@ class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_
     }
   }
 
-  std::shared_ptr<void> allocate(std::size_t bytes) {
+  [[gnu::cold, gnu::noinline]] std::shared_ptr<void> allocate(std::size_t bytes) {
     void* address = locked([&] {
       if (borrowed_work_ && borrowed_ == 0) free_postponed();
       try {
@@ -125,20 +125,36 @@ class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_
   template <class Enqueue>
   owned<typename R::graph, R::destroy_graph> capture(const Enqueue& enqueue) {
     return locked([&] {
-      R::begin_capture(idle_stream_.get());
+      const std::lock_guard lock(capture_mutex());
+      // The stream is kept only after a success, since HIP leaves that of a failed capture unusable.
+      owned_stream capturing = std::move(capture_stream_);
+      if (capturing == nullptr) capturing.reset(R::create_stream(priority::normal, false));
+      R::begin_capture(capturing.get());
       try {
-        enqueue(idle_stream_.get());
+        enqueue(capturing.get());
       } catch (...) {
-        R::abandon_capture(idle_stream_.get());
+        R::abandon_capture(capturing.get());
         throw;
       }
-      return owned<typename R::graph, R::destroy_graph>(R::end_capture(idle_stream_.get()));
+      owned<typename R::graph, R::destroy_graph> captured(R::end_capture(capturing.get()));
+      capture_stream_ = std::move(capturing);
+      return captured;
     });
   }
 
  private:
   static constexpr std::size_t most_postponed_bytes = std::size_t{256} << 20;
   static constexpr std::size_t most_postponed_frees = 1024;
+
+  /// Under HIP a wait for any whole device breaks every capture in the process.
+  static std::mutex& capture_mutex() {
+    static std::mutex mutex;
+    return mutex;
+  }
+  static void synchronize_device() {
+    const std::lock_guard lock(capture_mutex());
+    R::synchronize_device();
+  }
 
   bool has_one_queue() const { return queues_.size() == 1 && borrowed_ == 0; }
 
@@ -156,7 +172,7 @@ class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_
 
   [[gnu::cold, gnu::noinline]] void* allocate_after_trimming(std::size_t bytes) {
     free_postponed();
-    R::synchronize_device();
+    synchronize_device();
     R::trim_pool(pool_.get());
     try {
       return allocate_from_pool(bytes);
@@ -167,7 +183,7 @@ class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_
     }
   }
 
-  void release(void* address, std::size_t bytes) noexcept {
+  [[gnu::cold]] void release(void* address, std::size_t bytes) noexcept {
     bool freed = false;
     quietly([&] {
       if (borrowed_work_) return;
@@ -192,7 +208,7 @@ class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_
 
   [[gnu::cold, gnu::noinline]] void free_postponed() {
     if (postponed_.empty() && !borrowed_work_) return;
-    R::synchronize_device();
+    synchronize_device();
     borrowed_work_ = borrowed_ > 0;
     for (; !postponed_.empty(); postponed_.pop_back()) R::free(postponed_.back(), freeing_stream_.get());
     postponed_bytes_ = 0;
@@ -205,6 +221,7 @@ class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_
   owned<typename R::pool, R::destroy_pool> pool_;
   owned_stream idle_stream_{R::create_stream(priority::normal, false)};
   owned_stream freeing_stream_{R::create_stream(priority::normal, false)};
+  owned_stream capture_stream_;
   owned_event allocated_{R::create_event(false)};
   owned_event reached_{R::create_event(false)};
 

@@ -95,7 +95,7 @@ struct common_calls {
     KI_CALL(MemPoolCreate, &created, &properties);
     return created;
   }
-  /// The pool keeps freed memory, and never makes one stream wait for another's free.
+  /// The pool may keep all freed memory, and never makes one stream wait for another's free.
   static void configure_pool(pool memory) {
     std::uint64_t keep = UINT64_MAX;
     int off = 0;
@@ -110,6 +110,8 @@ struct common_calls {
   static void* allocate(std::size_t bytes, pool memory, stream queue) {
     void* address = nullptr;
     KI_CALL(MallocFromPoolAsync, &address, bytes, memory, queue);
+    // ROCm 6.0 and 6.1 report success when the memory has run out.
+    if (address == nullptr) check(KI_GPU(ErrorMemoryAllocation), KI_GPU_PREFIX "MallocFromPoolAsync");
     return address;
   }
   static void free(void* address, stream queue) { KI_CALL(FreeAsync, address, queue); }
@@ -155,7 +157,7 @@ struct common_calls {
             arguments, static_cast<unsigned>(shape.local_bytes), queue);
   }
 
-  /// Relaxed, so that the capture forbids other threads nothing.
+  /// Relaxed, so that it forbids other threads only a wait for the whole device.
   static void begin_capture(stream queue) { KI_CALL(StreamBeginCapture, queue, KI_GPU(StreamCaptureModeRelaxed)); }
   static graph end_capture(stream queue) {
     graph captured{};

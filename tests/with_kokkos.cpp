@@ -36,8 +36,9 @@ TEST_F(with_kokkos, ranges_with_offsets_agree) {
   auto ours = ki::zeros<long>(be, 17, 13, 11);
   const ki::view<long, 3> v = ours.view();
   ki::for_each(be, ki::interval{3, 14}, [=](long i) { v(i, 0, 0) += i; });
-  ki::for_each(be, ki::range<2>{{2, 5}, {17, 12}}, [=](ki::point<2> at) { v(at[0], at[1], 1) += at[0] * at[1]; });
-  ki::for_each(be, ki::range<3>{{1, 2, 1}, {16, 7, 11}},
+  ki::for_each(be, ki::range{ki::point{2, 5}, ki::point{17, 12}},
+               [=](ki::point<2> at) { v(at[0], at[1], 1) += at[0] * at[1]; });
+  ki::for_each(be, ki::range{ki::point{1, 2, 1}, ki::point{16, 7, 11}},
                [=](ki::point<3> at) { v[at] += at[0] + 20 * at[1] + 400 * at[2]; });
   EXPECT_EQ(ki::to_host(be, ours), elements(theirs));
 }

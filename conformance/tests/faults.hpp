@@ -22,6 +22,7 @@
   X(wave_width_hard_coded, S1) X(shuffle_lane_in_5_bits, S2) X(shuffle_moves_16_bits, S2) \
   X(ballot_in_32_bits, S3) X(ballot_counts_absent_lanes, S3) X(shuffle_assumes_full_wave, S4) \
   X(empty_sub_group_barrier, S5) X(sub_group_barrier_is_group_wide, S5) \
+  X(required_size_taken_for_256, K1) X(size_bound_rounded_down, K2) X(group_bound_taken_for_items, K3) \
   X(kernel_error_swallowed, K6) X(divergent_barrier_ignored, K7) \
   X(for_each_includes_the_end, R1) X(for_each_ignores_offsets, R2) X(for_each_drops_the_tail, R3) \
   X(for_each_counts_in_32_bits, R5) X(reduce_applies_init_twice, R6) X(reduce_starts_from_zero, R6) \

@@ -40,7 +40,13 @@ class backend {
   template <class Entry>
   ki::kernel_limits kernel_limits(const Entry& /*entry*/) const {
     const ki::device_limits& limits = device().limits;
-    return {limits.max_work_group_size, limits.max_local_bytes};
+    constexpr ki::attributes given = Entry::attributes;
+    std::int64_t largest = limits.max_work_group_size;
+    if (is(fault::required_size_taken_for_256) && given.required_work_group_size) largest = 256;
+    if (is(fault::size_bound_rounded_down) && given.max_work_group_size != 0)
+      largest = given.max_work_group_size / 32 * 32;
+    if (is(fault::group_bound_taken_for_items) && given.max_num_groups) largest = given.max_num_groups.x;
+    return {largest, limits.max_local_bytes};
   }
 
   template <class Entry>

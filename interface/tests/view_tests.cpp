@@ -17,6 +17,10 @@ static_assert(!std::is_convertible_v<ki::view<const float, 2>, ki::view<float, 2
 static_assert(std::is_nothrow_move_constructible_v<ki::buffer<int>> && !std::is_copy_constructible_v<ki::buffer<int>>);
 static_assert(!ki::KernelInterface<int>);
 
+template <class Range>
+concept TakesBareBraces = requires { Range({1, 9}, {1, 9}); };
+static_assert(!TakesBareBraces<range<2>>, "they could mean two corners or two intervals");
+
 TEST(range, has_helpers_for_boundaries) {
   const range box{interval{1, 5}, 3};
   EXPECT_EQ(box.size(), 12);

@@ -10,6 +10,9 @@
 
 namespace ki {
 
+/// No group is larger, whatever a backend reports.
+inline constexpr std::int64_t max_supported_group_size = 4096;
+
 /// What every backend aligns its allocations to.
 inline constexpr std::size_t allocation_alignment = 128;
 

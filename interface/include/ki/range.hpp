@@ -102,7 +102,9 @@ class range {
   template <std::convertible_to<interval>... Axes>
     requires(sizeof...(Axes) == Rank)
   KI_FUNCTION constexpr range(Axes... axes) : lower_(interval(axes).begin...), upper_(interval(axes).end...) {}
-  KI_FUNCTION constexpr range(const point<Rank>& lower, const point<Rank>& upper) : lower_(lower), upper_(upper) {}
+  /// From its corners. A template, so that bare braces, which could be taken for intervals, do not compile.
+  template <std::same_as<point<Rank>> Corner>
+  KI_FUNCTION constexpr range(const Corner& lower, const Corner& upper) : lower_(lower), upper_(upper) {}
 
   /// The first point.
   KI_INLINE constexpr const point<Rank>& lower() const { return lower_; }

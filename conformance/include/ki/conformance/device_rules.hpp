@@ -21,6 +21,7 @@ void limits_make_sense(context<B>& c) {
     c.expect(limits.max_work_group_extent[axis] >= 1 && limits.max_num_groups[axis] >= 1,
              "each axis takes a work-item");
   }
+  c.expect_at_most(limits.max_work_group_size, max_supported_group_size, "the largest group");
   const std::int64_t width = limits.sub_group_size;
   c.expect(width >= 1 && width <= 64 && (width & (width - 1)) == 0, "the sub-group size is a power of two up to 64");
   c.expect(HasSubGroups<B> || width == 1, "the sub-group size is 1 without sub-groups");

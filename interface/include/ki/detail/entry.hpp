@@ -87,7 +87,7 @@ struct launch_entry<Raw, Declared, bound_kernel<Held, Args...>> {
     constexpr std::int64_t most_groups = attributes.max_num_groups ? (*attributes.max_num_groups)[Axis] : 0;
     constexpr std::int64_t most_items = required != 0                   ? required
                                         : attributes.group_bound() != 0 ? attributes.group_bound()
-                                                                        : 1024;
+                                                                        : max_supported_group_size;
     constexpr bool is_narrow = most_groups != 0 && most_groups <= INT32_MAX / most_items;
     using integer = std::conditional_t<is_narrow, std::uint32_t, std::int64_t>;
 

@@ -19,6 +19,7 @@ inline bool is_auto_sized(const launch_options& options, const attributes& promi
 /// The most work-items that a group may have; at least 1, which validation may yet refuse.
 inline std::int64_t group_budget(std::int64_t cap, const launch_facts& facts) {
   std::int64_t budget = least(cap, least(facts.device.max_work_group_size, facts.kernel.max_work_group_size));
+  budget = least(budget, max_supported_group_size);
   if (facts.attributes.max_work_group_size != 0) budget = least(budget, facts.attributes.max_work_group_size);
   if (facts.local.per_item != 0) {
     const std::size_t spare = facts.kernel.max_local_bytes - least(facts.local.fixed, facts.kernel.max_local_bytes);

@@ -75,7 +75,7 @@ inline void validate_group(const index3& size, std::int64_t cap, const launch_fa
   if (facts.attributes.max_work_group_size != 0) {
     at_most(facts.attributes.max_work_group_size, "the kernel's max_work_group_size attribute");
   }
-  at_most(facts.device.max_work_group_size, "the device's limit");
+  at_most(least(facts.device.max_work_group_size, max_supported_group_size), "the device's limit");
   at_most(facts.kernel.max_work_group_size, "the kernel's limit (from its registers or launch bounds)");
   for (int axis = 0; axis < 3; ++axis) {
     if (size[axis] > facts.device.max_work_group_extent[axis]) {

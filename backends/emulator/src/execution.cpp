@@ -1,8 +1,8 @@
 #include "execution.hpp"
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <ki/compiler.hpp>
 #include <ki/error.hpp>
 #include <ki/view.hpp>
@@ -87,7 +87,7 @@ void execute(const cpu::group_job& job, const schedule& how) {
   scheduled_order order(how, groups);
   cpu::group_runner::with(named, [&](cpu::group_runner runner) {
     for (std::int64_t position = 0; position < groups; ++position) {
-      std::memset(runner.local_memory(), poison, job.shape.local_bytes);
+      std::fill_n(runner.local_memory(), job.shape.local_bytes, std::byte{poison});
       runner.run_group(cpu::unflatten(order.group(position), job.shape.num_groups), order);
     }
   });

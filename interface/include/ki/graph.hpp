@@ -56,7 +56,7 @@ class graph {
   void update(Work&& work) {
     auto fresh = std::make_shared<detail::recording>();
     {
-      const detail::capture_scope<B> scope(backend_, fresh.get());
+      const detail::capture_scope scope(backend_, fresh.get());
       std::forward<Work>(work)();
     }
     if constexpr (HasGraphs<B>) backend_.build_graph(native_, [&](const B& target) { fresh->run(&target); });

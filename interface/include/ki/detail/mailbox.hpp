@@ -128,7 +128,7 @@ mailbox_memory reserve_mailbox(const B& be, std::int64_t words) {
     workspace& shared = be.workspace();
     const std::lock_guard lock(shared.mailbox_mutex);
     if (shared.mailbox.size() < words) {
-      const capture_scope<B> not_recorded(be, nullptr);
+      const capture_scope not_recorded(be, nullptr);
       shared.mailbox = zeros<std::uint64_t>(be, greatest(2 * words, 8192));
     }
     keep_if_recording(be, shared.mailbox.storage());

@@ -5,13 +5,14 @@
 #include <ki/compiler.hpp>
 #include <ki/error.hpp>
 #include <memory>
+#include <typeinfo>
 #include <utility>
 #include <vector>
 
 namespace ki::detail {
 
 /// Calls to a backend's own operations, to be made later, and the memory that they need.
-class recording {
+class KI_PROCESS_WIDE recording {
  public:
   /// `call(backend)` is copied.
   template <class B, class Call>
@@ -44,20 +45,24 @@ class recording {
   std::vector<std::shared_ptr<void>> kept_;
 };
 
-/// While it lives, this thread's work on one queue goes into a recording.
-template <class B>
+/// While it lives, this thread's work on one queue goes into a recording. It is no template, since
+/// a template's statics are not shared with a library that hides its symbols.
 class KI_PROCESS_WIDE capture_scope {
  public:
   /// With no recording, work runs even inside an outer capture.
-  capture_scope(const B& be, recording* into) : backend_(be), into_(into), outer_(std::exchange(innermost, this)) {}
+  template <class B>
+  capture_scope(const B& be, recording* into)
+      : type_(typeid(B)), backend_(&be), into_(into), outer_(std::exchange(innermost, this)) {}
   ~capture_scope() { innermost = outer_; }
   capture_scope(const capture_scope&) = delete;
   capture_scope& operator=(const capture_scope&) = delete;
 
+  template <class B>
   static recording* find([[maybe_unused]] const B& be) {
     for (const capture_scope* scope = innermost; scope != nullptr; scope = scope->outer_) {
+      if (scope->type_ != typeid(B)) continue;
       if constexpr (std::equality_comparable<B>) {
-        if (!(scope->backend_ == be)) continue;
+        if (!(*static_cast<const B*>(scope->backend_) == be)) continue;
       }
       return scope->into_;
     }
@@ -66,14 +71,15 @@ class KI_PROCESS_WIDE capture_scope {
 
  private:
   static inline thread_local const capture_scope* innermost = nullptr;
-  const B& backend_;
+  const std::type_info& type_;
+  const void* backend_;
   recording* into_;
   const capture_scope* outer_;
 };
 
 template <class B>
 recording* recording_on(const B& be) {
-  return capture_scope<B>::find(be);
+  return capture_scope::find(be);
 }
 
 /// Runs `call(be)`, or records it. The call uses the backend's own operations only.

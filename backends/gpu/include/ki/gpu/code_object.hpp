@@ -1,7 +1,6 @@
 // Compiled code objects: hsaco, cubin, fatbin or PTX.
 #pragma once
 
-#include <atomic>
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
@@ -16,7 +15,7 @@ namespace ki::gpu {
 
 /// A code object, loaded on one device. It stays loaded while any of its kernels is held or queued.
 template <Runtime R>
-class KI_PROCESS_WIDE code_object {
+class code_object {
  public:
   code_object(const backend<R>& be, std::string path) : device_(be.device()), path_(std::move(path)) {
     std::FILE* file = std::fopen(path_.c_str(), "rb");
@@ -39,16 +38,10 @@ class KI_PROCESS_WIDE code_object {
                           "the code object " + path_ + " has no kernel with the symbol " + symbol +
                               "; declare it extern \"C\", or give its mangled name");
     }
-    return {{handle, next_identity(), device_.id.index, loaded_}};
+    return {{handle, process_state::get().next_kernel_identity++, device_.id.index, loaded_}};
   }
 
  private:
-  /// No function's address has the top bit set.
-  static std::uintptr_t next_identity() {
-    static std::atomic<std::uintptr_t> next{~(UINTPTR_MAX >> 1)};
-    return next++;
-  }
-
   template <class Action>
   void explaining(const Action& action) const {
     const device_scope<R> scope(device_.id.index);

@@ -1,13 +1,46 @@
 // What all queues of one device share: its facts, its memory pool, and the order of frees.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <ki/gpu/runtime.hpp>
 #include <memory>
 #include <mutex>
+#include <string>
+#include <utility>
 #include <vector>
 
 namespace ki::gpu {
+
+/// No template, since a template's statics are not shared with a library that hides its symbols.
+struct KI_PROCESS_WIDE process_state {
+  std::mutex devices_mutex;
+  struct known_device {
+    std::string name;
+    std::weak_ptr<void> state;
+    known_device* next;
+  };
+  known_device* devices = nullptr;  ///< A plain list, which costs every user's build least.
+  /// Under HIP a wait for any whole device breaks every capture in the process.
+  std::mutex capture_mutex;
+  /// For loaded kernels. No function's address has the top bit set.
+  std::atomic<std::uintptr_t> next_kernel_identity{~(UINTPTR_MAX >> 1)};
+
+  /// Never destroyed, since handles may be statics themselves.
+  [[gnu::cold, gnu::noinline]] static process_state& get() {
+    static auto* const instance = new process_state;
+    return *instance;
+  }
+
+  [[gnu::cold, gnu::noinline]] std::weak_ptr<void>& device(const std::string& name) {
+    for (known_device* known = devices; known != nullptr; known = known->next) {
+      if (known->name == name) return known->state;
+    }
+    devices = new known_device{name, {}, devices};
+    return devices->state;
+  }
+};
 
 /// A buffer works on every queue at once, and may be dropped with work still queued. So:
 /// - with one queue, allocations and frees are simply ordered on it;
@@ -15,22 +48,19 @@ namespace ki::gpu {
 /// - a borrowed stream may already be destroyed and is never touched here, so while one may have
 ///   work, frees are collected, and carried out together after a wait for the whole device.
 template <Runtime R>
-class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_state<R>> {
+class device_state : public std::enable_shared_from_this<device_state<R>> {
   using stream = typename R::stream;
 
  public:
   [[gnu::cold]] static std::shared_ptr<device_state> of(int index) {
-    static std::mutex mutex;
-    static std::vector<std::weak_ptr<device_state>> states;
-    const std::lock_guard lock(mutex);
+    const std::lock_guard lock(process_state::get().devices_mutex);
     const int count = R::device_count();
     if (index < 0 || index >= count) {
       throw backend_error("backend", 0,
                           ki::detail::format("there is no %s device %d: this machine has %d", R::name, index, count));
     }
-    states.resize(static_cast<std::size_t>(count));
-    std::weak_ptr<device_state>& known = states[static_cast<std::size_t>(index)];
-    std::shared_ptr<device_state> state = known.lock();
+    std::weak_ptr<void>& known = process_state::get().device(to_string(device_id{R::name, index}));
+    auto state = std::static_pointer_cast<device_state>(known.lock());
     if (state == nullptr) {
       const device_scope<R> scope(index);
       known = state = std::make_shared<device_state>(index);
@@ -125,7 +155,7 @@ class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_
   template <class Enqueue>
   owned<typename R::graph, R::destroy_graph> capture(const Enqueue& enqueue) {
     return locked([&] {
-      const std::lock_guard lock(capture_mutex());
+      const std::lock_guard lock(process_state::get().capture_mutex);
       // The stream is kept only after a success, since HIP leaves that of a failed capture unusable.
       owned_stream capturing = std::move(capture_stream_);
       if (capturing == nullptr) capturing.reset(R::create_stream(priority::normal, false));
@@ -146,13 +176,8 @@ class KI_PROCESS_WIDE device_state : public std::enable_shared_from_this<device_
   static constexpr std::size_t most_postponed_bytes = std::size_t{256} << 20;
   static constexpr std::size_t most_postponed_frees = 1024;
 
-  /// Under HIP a wait for any whole device breaks every capture in the process.
-  static std::mutex& capture_mutex() {
-    static std::mutex mutex;
-    return mutex;
-  }
   static void synchronize_device() {
-    const std::lock_guard lock(capture_mutex());
+    const std::lock_guard lock(process_state::get().capture_mutex);
     R::synchronize_device();
   }
 

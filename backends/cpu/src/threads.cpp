@@ -102,10 +102,11 @@ void run_in_parallel(const job& work, std::int64_t first, int threads) {
   }
   const float all_shares = own_share * static_cast<float>(std::min<std::int64_t>(threads, work.units - first));
   const float measured = std::max(all_shares, any_share_is_long ? 2 * break_even : 0);
-  // Going back to one thread first moves the data to its cache, so a small drop counts only slowly.
+  // Going back to one thread first moves the data to its cache, so with many points a small drop
+  // counts only slowly.
   const float before = expected_nanoseconds(work);
-  note_cost(work, first == 0 && measured > before / 16 ? std::max(measured, before * 0.995F) : measured,
-            work.units - first);
+  const bool holds_back = first == 0 && points_of(work, work.units) >= 16'384 && measured > before / 16;
+  note_cost(work, holds_back ? std::max(measured, before * 0.995F) : measured, work.units - first);
   failure.rethrow();
 }
 

@@ -3,14 +3,14 @@
 set -euo pipefail
 source=$(dirname "$0")/mistakes.cpp
 
-# first_error_has <text> <command>...; clang gives the reason in the note straight after.
+# first_error_has <text> <command>...; an error's own notes are part of it.
 first_error_has() {
   local output
   if output=$("${@:2}" "$source" 2>&1); then
     echo "it compiled: ${*:2}"
     exit 1
   fi
-  grep -m 1 -A 6 -E 'error( #[0-9]+(-D)?)?: ' <<<"$output" | grep -F -e "$1" >/dev/null || {
+  awk '/error( #[0-9]+(-D)?)?: / { errors++ } errors == 1' <<<"$output" | grep -F -e "$1" >/dev/null || {
     printf 'the first error lacks "%s":\n%s\n' "$1" "$(head -c 3000 <<<"$output")"
     exit 1
   }

@@ -109,6 +109,16 @@ operation on_host(const std::function<void()>& action) {
   };
 }
 
+operation copying(void* to, const void* from, std::size_t bytes) {
+  return [=](const backend& queue) { queue.copy(to, from, bytes); };
+}
+
+operation launching(const void* kernel, const ki::grid& shape, void** arguments) {
+  return [shape, run = static_cast<const ki::fake::kernel*>(kernel)->bind(arguments)](const backend& queue) {
+    queue.dispatch(shape, run);
+  };
+}
+
 template <class Handle>
 fakeError_t create(Handle** handle, const Handle& value = {}) {
   return call([&] {
@@ -298,7 +308,7 @@ fakeError_t fakeHostGetDevicePointer(void** address, void* pinned, unsigned) {
 }
 fakeError_t fakeMemcpyAsync(void* to, const void* from, std::size_t bytes, int, fakeStream_t stream) {
   return call([&] {
-    enqueue(stream, [=](const backend& queue) { queue.copy(to, from, bytes); });
+    enqueue(stream, copying(to, from, bytes));
     if (stream->queue.is_pageable(to) || stream->queue.is_pageable(from)) stream->queue.synchronize();
   });
 }
@@ -321,9 +331,7 @@ fakeError_t fakeLaunchKernel(const void* kernel, dim3 groups, dim3 size, void** 
   return call([&] {
     const ki::grid shape = grid_of(kernel, groups, size, bytes);
     if (the().control.discards_launches) return;
-    enqueue(stream, [shape, run = static_cast<const ki::fake::kernel*>(kernel)->bind(arguments)](const backend& queue) {
-      queue.dispatch(shape, run);
-    });
+    enqueue(stream, launching(kernel, shape, arguments));
   });
 }
 fakeError_t fakeLaunchCooperativeKernel(const void* kernel, dim3 groups, dim3 size, void** arguments, unsigned bytes,
@@ -353,10 +361,14 @@ fakeError_t fakeGraphInstantiateWithFlags(fakeGraphExec_t* ready, fakeGraph_t gr
   ++the().control.instantiations;
   return create(ready, *graph);
 }
-fakeError_t fakeGraphExecUpdate(fakeGraphExec_t ready, fakeGraph_t graph) {
+fakeError_t fakeStreamGetLastCaptured(fakeStream_t stream, fakeGraphNode_t* node) {
+  return call([&] { *node = checked(stream).capture.value().operations.size() - 1; });
+}
+fakeError_t fakeGraphExecSetNode(fakeGraphExec_t ready, fakeGraphNode_t node, const ki::gpu::command& work) {
   return call([&] {
-    require(ready->operations.size() == graph->operations.size());
-    *ready = *graph;
+    ready->operations.at(node) = work.kind == ki::gpu::command_kind::copy
+                                     ? copying(work.to, work.from, work.bytes)
+                                     : launching(work.kernel.address, *work.shape, work.arguments);
   });
 }
 fakeError_t fakeGraphExecDestroy(fakeGraphExec_t ready) { return destroy(ready); }

@@ -40,6 +40,7 @@ using fakeEvent_t = struct fake_event*;
 using fakeMemPool_t = struct fake_pool*;
 using fakeGraph_t = struct fake_graph*;
 using fakeGraphExec_t = fakeGraph_t;
+using fakeGraphNode_t = std::size_t;
 
 struct dim3 {
   unsigned x, y, z;
@@ -99,7 +100,8 @@ fakeError_t fakeStreamBeginCapture(fakeStream_t stream, int mode);
 fakeError_t fakeStreamEndCapture(fakeStream_t stream, fakeGraph_t* graph);
 fakeError_t fakeGraphDestroy(fakeGraph_t graph);
 fakeError_t fakeGraphInstantiateWithFlags(fakeGraphExec_t* ready, fakeGraph_t graph, unsigned flags);
-fakeError_t fakeGraphExecUpdate(fakeGraphExec_t ready, fakeGraph_t graph);
+fakeError_t fakeStreamGetLastCaptured(fakeStream_t stream, fakeGraphNode_t* node);
+fakeError_t fakeGraphExecSetNode(fakeGraphExec_t ready, fakeGraphNode_t node, const ki::gpu::command& work);
 fakeError_t fakeGraphExecDestroy(fakeGraphExec_t ready);
 fakeError_t fakeGraphLaunch(fakeGraphExec_t ready, fakeStream_t stream);
 // NOLINTEND(readability-identifier-naming,performance-enum-size)
@@ -161,8 +163,15 @@ struct runtime : common_calls {
   static void* allocate_pinned(std::size_t bytes) { return allocate_unified(bytes); }
   static void free_pinned(void* address) noexcept { free_unified(address); }
   static bool is_pageable(const void* address) { return fake::is_pageable(address); }
-  static bool try_update(executable_graph ready, graph captured) {
-    return succeeded(fakeGraphExecUpdate(ready, captured));
+
+  // Unlike AMD's, it edits graphs, so that this logic is tested too.
+  static graph_node last_captured(stream capturing) {
+    graph_node node = 0;
+    check(fakeStreamGetLastCaptured(capturing, &node), "fakeStreamGetLastCaptured");
+    return node;
+  }
+  static bool try_edit(executable_graph ready, graph_node node, const gpu::command& work) {
+    return succeeded(fakeGraphExecSetNode(ready, node, work));
   }
 
  private:

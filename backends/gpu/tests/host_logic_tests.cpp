@@ -200,6 +200,33 @@ TEST_F(host_logic, an_update_is_in_place_unless_the_shape_changes) {
   EXPECT_EQ(control().instantiations, 2);
 }
 
+TEST_F(host_logic, an_update_that_fails_half_way_leaves_the_old_work) {
+  const backend be;
+  auto values = ki::zeros<int>(be, 10);
+  const auto fills = [&](int value, int count) {
+    return [&, value, count] {
+      for (int i = 0; i < count; ++i) ki::fill(be, values.subview(ki::interval{i, i + 1}), value);
+    };
+  };
+  int failures = 0;
+  for (long call = 0; control().calls_until_failure < 0; ++call) {
+    auto graph = ki::capture(be, fills(1, 2));
+    control().calls_until_failure = call;
+    int wanted = 2;
+    try {
+      graph.update(fills(2, 3));
+    } catch (const ki::backend_error&) {
+      wanted = 1;
+      ++failures;
+    }
+    if (control().calls_until_failure >= 0) break;
+    graph.replay();
+    EXPECT_EQ(ki::to_host(be, values.subview(2)), std::vector<int>(2, wanted)) << "call " << call;
+  }
+  control().calls_until_failure = -1;
+  EXPECT_GT(failures, 5);
+}
+
 TEST_F(host_logic, a_mailbox_survives_its_epoch_wrapping_round) {
   const backend be;
   auto values = ki::ones<int>(be, 5000);

@@ -43,15 +43,16 @@ class graph {
     if (recorded_ == nullptr) detail::refuse("a graph that was moved from cannot be replayed");
     if (detail::recording* outer = detail::recording_on(backend_)) {
       outer->add<B>([recorded = recorded_](const B& target) { recorded->run(&target); });
-    } else if constexpr (HasGraphs<B>) {
-      backend_.launch_graph(native_);
-    } else {
-      recorded_->run(&backend_);
+      return;
     }
+    if constexpr (HasGraphs<B>) {
+      if (is_native_) return backend_.launch_graph(native_);
+    }
+    recorded_->run(&backend_);
   }
 
-  /// Replaces the recording. Replays already queued are not affected, and if `work` throws, the
-  /// graph stays as it was. It is quickest when only arguments and sizes have changed.
+  /// Replaces the recording. Replays already queued are not affected, and after an exception the
+  /// graph does what it did before. It is quickest when only arguments and sizes have changed.
   template <std::invocable Work>
   void update(Work&& work) {
     auto fresh = std::make_shared<detail::recording>();
@@ -59,7 +60,11 @@ class graph {
       const detail::capture_scope scope(backend_, fresh.get());
       std::forward<Work>(work)();
     }
-    if constexpr (HasGraphs<B>) backend_.build_graph(native_, [&](const B& target) { fresh->run(&target); });
+    if constexpr (HasGraphs<B>) {
+      is_native_ = false;
+      backend_.build_graph(native_, [&](const B& target) { fresh->run(&target); });
+      is_native_ = true;
+    }
     recorded_ = std::move(fresh);
   }
 
@@ -67,6 +72,7 @@ class graph {
   B backend_;
   std::shared_ptr<const detail::recording> recorded_;
   [[no_unique_address]] typename detail::native_graph_of<B>::type native_;
+  bool is_native_ = false;  ///< A build that fails may leave the native graph half changed.
 };
 
 /// Records the library calls that this thread makes on this queue during `work()`, with copies of

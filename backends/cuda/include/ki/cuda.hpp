@@ -31,11 +31,6 @@ struct runtime : gpu::nvidia::platform<common_calls> {
   }
   static void free_pinned(void* address) noexcept { succeeded(cudaFreeHost(address)); }
 
-  static bool try_update(executable_graph ready, graph captured) {
-    cudaGraphExecUpdateResultInfo outcome{};
-    return succeeded(cudaGraphExecUpdate(ready, captured, &outcome));
-  }
-
 #if CUDART_VERSION >= 12080  // The first runtime that loads code objects without the driver API.
   using module_handle = cudaLibrary_t;
   static module_handle load_module(const char* path) {

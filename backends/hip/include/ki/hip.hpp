@@ -43,17 +43,6 @@ struct runtime : platform {
   }
   static void free_pinned(void* address) noexcept { succeeded(hipHostFree(address)); }
 
-#ifdef __HIP__
-  /// AMD's runtime takes more device memory with each update in place, so a graph is built anew.
-  static bool try_update(executable_graph /*ready*/, graph /*captured*/) { return false; }
-#else
-  static bool try_update(executable_graph ready, graph captured) {
-    hipGraphNode_t obstacle{};
-    hipGraphExecUpdateResult outcome{};
-    return succeeded(hipGraphExecUpdate(ready, captured, &obstacle, &outcome));
-  }
-#endif
-
   // The kernels of a module have calls of their own.
   using module_handle = hipModule_t;
   static module_handle load_module(const char* path) {
@@ -86,6 +75,10 @@ struct runtime : platform {
     const CUresult result =
         cuFuncSetAttribute(function(kernel), CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, static_cast<int>(bytes));
     check(hipCUResultTohipError(result), "cuFuncSetAttribute");
+  }
+
+  static bool try_edit(executable_graph ready, graph_node node, const gpu::command& work) {
+    return !work.kernel.from_module && platform::try_edit(ready, node, work);
   }
 #endif
 

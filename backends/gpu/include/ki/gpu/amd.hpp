@@ -67,7 +67,7 @@ __global__ __attribute__((amdgpu_flat_work_group_size(bounds<Entry>::fewest, bou
   entry(raw_item{}, pointers...);
 }
 
-/// Adds AMD's own calls to HIP's.
+/// Adds AMD's own calls to HIP's. It edits no graph, since that runtime takes more device memory with each edit.
 template <class Calls>
 struct platform : Calls {
   using raw_item = amd::raw_item;

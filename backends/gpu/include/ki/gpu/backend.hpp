@@ -6,7 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <ki/concepts.hpp>
+#include <ki/gpu/command.hpp>
 #include <ki/gpu/device_state.hpp>
+#include <ki/gpu/native_graph.hpp>
 #include <ki/gpu/native_kernel.hpp>
 #include <ki/gpu/runtime.hpp>
 #include <ki/launch.hpp>
@@ -21,7 +23,7 @@ class backend {
  public:
   using raw_item = typename R::raw_item;
   using native_stream = typename R::stream;
-  using native_graph = owned<typename R::executable_graph, R::destroy_executable>;
+  using native_graph = gpu::native_graph<R>;
 
   class event {
    public:
@@ -86,8 +88,7 @@ class backend {
       void* arguments[count + 1] = {const_cast<Entry*>(&entry)};
       entry.list_pointers(pointers);
       for (std::size_t i = 0; i < count; ++i) arguments[i + 1] = static_cast<void*>(pointers + i);
-      const device_scope<R> scope(index_);
-      R::launch(handle_of(entry), shape, arguments, stream_);
+      issue({command_kind::launch, handle_of(entry), &shape, arguments});
     } else {
       static std::atomic<std::uint8_t> can_wait[overlapping_devices];
       launch_entry(handle_of(entry), shape, &entry, index_ < overlapping_devices ? can_wait + index_ : nullptr);
@@ -97,10 +98,9 @@ class backend {
   /// A native kernel has no wait, so it is launched the ordinary way.
   template <class... Parameters>
   void dispatch(const grid& shape, const native_entry<Parameters...>& entry) const {
-    const device_scope<R> scope(index_);
     entry.parameters.apply([&](const Parameters&... values) {
       void* arguments[] = {const_cast<void*>(static_cast<const void*>(&values))..., nullptr};
-      R::launch(entry.function.handle, shape, arguments, stream_);
+      issue({command_kind::launch, entry.function.handle, &shape, arguments});
     });
   }
 
@@ -158,8 +158,7 @@ class backend {
   }
 
   void copy(void* to, const void* from, std::size_t bytes) const {
-    const device_scope<R> scope(index_);
-    R::copy(to, from, bytes, stream_);
+    issue({.kind = command_kind::copy, .to = to, .from = from, .bytes = bytes});
   }
 
   void synchronize() const {
@@ -189,19 +188,17 @@ class backend {
   }
 
   template <class Enqueue>
-  void build_graph(native_graph& graph, const Enqueue& enqueue) const {
+  void build_graph(native_graph& graph, const Enqueue& enqueue_work) const {
     backend recorder = *this;
-    const auto captured = state().capture([&](native_stream capturing) {
-      recorder.stream_ = capturing;
-      enqueue(recorder);
+    graph.write(state(), [&](command_sink sink) {
+      recorder.sink_ = sink;
+      enqueue_work(recorder);
     });
-    const device_scope<R> scope(index_);
-    if (graph == nullptr || !R::try_update(graph.get(), captured.get())) graph.reset(R::instantiate(captured.get()));
   }
 
   void launch_graph(const native_graph& graph) const {
     const device_scope<R> scope(index_);
-    R::launch_graph(graph.get(), stream_);
+    graph.launch(stream_);
   }
 
   static void begin_trace(const char* name)
@@ -278,26 +275,34 @@ class backend {
   /// `can_wait` remembers whether the kernel can start early: 0 if not yet known, else 1 + the answer.
   [[gnu::noinline]] void launch_entry(kernel_handle kernel, const grid& shape, const void* entry,
                                       [[maybe_unused]] std::atomic<std::uint8_t>* can_wait) const {
-    const device_scope<R> scope(index_);
     int mode = no_overlap;
     void* arguments[] = {const_cast<void*>(entry), &mode};
     if constexpr (R::has_dependent_launch) {
-      if (can_wait != nullptr && can_wait->load() == 0) can_wait->store(R::inspect(kernel).can_wait ? 2 : 1);
+      if (can_wait != nullptr && can_wait->load() == 0) {
+        const device_scope<R> scope(index_);
+        can_wait->store(R::inspect(kernel).can_wait ? 2 : 1);
+      }
       // On a huge grid every thread's wait costs more than the one gap that it closes. And a waiting
       // kernel takes room from the running one, so only small grids signal early.
       const std::int64_t items = shape.num_groups.count() * shape.work_group_size.count();
       const std::int64_t multiprocessors = device().limits.multiprocessors;
       if (can_wait != nullptr && can_wait->load() == 2 && items <= 65'536 * multiprocessors) {
         mode = items <= 1024 * multiprocessors ? also_signals_early : starts_early;
-        return R::launch_dependent(kernel, shape, arguments, stream_);
       }
     }
-    R::launch(kernel, shape, arguments, stream_);
+    issue({mode == no_overlap ? command_kind::launch : command_kind::dependent_launch, kernel, &shape, arguments});
+  }
+
+  [[gnu::noinline]] void issue(const command& work) const {
+    if (sink_.take != nullptr) return sink_.take(sink_.context, work);
+    const device_scope<R> scope(index_);
+    enqueue<R>(work, stream_);
   }
 
   std::shared_ptr<queue> queue_;
   native_stream stream_;
   int index_;
+  command_sink sink_;  ///< Set only in the handle that writes a graph.
 };
 
 }  // namespace ki::gpu

@@ -5,6 +5,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <ki/gpu/command.hpp>
 #include <ki/gpu/device_item.hpp>
 #include <ki/gpu/runtime.hpp>
 #include <ki/operations.hpp>
@@ -125,6 +126,34 @@ struct platform : Calls {
     check_cuda(cudaLaunchKernelExC(&config, kernel.address, arguments), "cudaLaunchKernelExC");
   }
 
+  static cudaGraphNode_t last_captured(cudaStream_t capturing) {
+    cudaStreamCaptureStatus status{};
+    const cudaGraphNode_t* ends = nullptr;
+    std::size_t count = 0;
+#if CUDART_VERSION >= 13000
+    const cudaGraphEdgeData* edges = nullptr;
+    const cudaError_t result = cudaStreamGetCaptureInfo(capturing, &status, nullptr, nullptr, &ends, &edges, &count);
+#else
+    const cudaError_t result = cudaStreamGetCaptureInfo(capturing, &status, nullptr, nullptr, &ends, &count);
+#endif
+    check_cuda(result, "cudaStreamGetCaptureInfo");
+    return count == 1 ? ends[0] : nullptr;
+  }
+
+  static bool try_edit(cudaGraphExec_t ready, cudaGraphNode_t node, const command& work) {
+    if (node == nullptr) return false;
+    if (work.kind == command_kind::copy)
+      return accepted(
+          cudaGraphExecMemcpyNodeSetParams1D(ready, node, work.to, work.from, work.bytes, cudaMemcpyDefault));
+    const cudaKernelNodeParams parameters{const_cast<void*>(work.kernel.address),
+                                          Calls::dimensions(work.shape->num_groups),
+                                          Calls::dimensions(work.shape->work_group_size),
+                                          static_cast<unsigned>(work.shape->local_bytes),
+                                          work.arguments,
+                                          nullptr};
+    return accepted(cudaGraphExecKernelNodeSetParams(ready, node, &parameters));
+  }
+
   static bool is_pageable(const void* address) {
     cudaPointerAttributes found{};
     check_cuda(cudaPointerGetAttributes(&found, address), "cudaPointerGetAttributes");
@@ -137,10 +166,12 @@ struct platform : Calls {
 #endif
 
  private:
+  static bool accepted(cudaError_t result) {
+    if (result != cudaSuccess) static_cast<void>(cudaGetLastError());
+    return result == cudaSuccess;
+  }
   static void check_cuda(cudaError_t result, const char* call) {
-    if (result == cudaSuccess) return;
-    static_cast<void>(cudaGetLastError());
-    fail(call, static_cast<int>(result), cudaGetErrorString(result));
+    if (!accepted(result)) fail(call, static_cast<int>(result), cudaGetErrorString(result));
   }
 };
 

@@ -10,6 +10,7 @@ struct common_calls {
   using event = KI_GPU(Event_t);
   using pool = KI_GPU(MemPool_t);
   using graph = KI_GPU(Graph_t);
+  using graph_node = KI_GPU(GraphNode_t);
   using executable_graph = KI_GPU(GraphExec_t);
 
   /// Only a call's own status counts, since the thread's last error may be someone else's.

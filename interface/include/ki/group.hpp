@@ -43,12 +43,15 @@ template <class Item, class T, class Visit>
 KI_INLINE void share_totals(const Item& item, const T& total, bool holds_total, int count, const Visit& visit) {
   constexpr int slots = group_scratch<T>::slots;
   T* scratch = group_scratch<T>::of(item);
-  for (int first = 0; first < count; first += slots) {
+  // The group's own bounds come first, since they may be constants.
+  const int sub_groups = item.num_sub_groups();
+  for (int first = 0; first < sub_groups && (first == 0 || first < count); first += slots) {
     const int slot = item.sub_group_id() - first;
     if (holds_total && slot >= 0 && slot < slots) store_bytes(scratch + slot, total);
     item.barrier();
-    const int filled = least(count - first, slots);
-    for (int next = 0; next < filled; ++next) visit(first + next, scratch[next]);
+    for (int next = 0; next < least(sub_groups - first, slots); ++next) {
+      if (first + next == 0 || first + next < count) visit(first + next, scratch[next]);
+    }
     item.barrier();
   }
 }
@@ -57,9 +60,7 @@ KI_INLINE void share_totals(const Item& item, const T& total, bool holds_total, 
 template <class Item, class T, class Op>
 KI_INLINE T reduce_leading(const Item& item, T value, int count, const Op& op) {
   const int width = item.max_sub_group_size();
-  const int lanes = count - item.sub_group_id() * width;
-  value =
-      lanes >= item.sub_group_size() ? sub_group_reduce(item, value, op) : reduce_to_first_lane(item, value, lanes, op);
+  value = reduce_to_first_lane(item, value, least(count - item.sub_group_id() * width, item.sub_group_size()), op);
   T result = value;
   share_totals(
       item, value, item.sub_group_local_id() == 0, (count + width - 1) / width,

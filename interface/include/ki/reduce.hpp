@@ -49,9 +49,9 @@ combiner<T, held_t<B, Op>> make_combiner(const Op& op) {
 }
 
 /// Each group combines a run of points. The group with the last ticket then combines the groups.
-template <class T, int Rank, class Op, class Bound>
+template <bool HasFavouredSize, class T, int Rank, class Op, class Bound>
 struct reduce_kernel {
-  static constexpr ki::attributes attributes = range_kernel_attributes;
+  static constexpr ki::attributes attributes = collective_kernel_attributes<HasFavouredSize>;
   static constexpr int unrolled = sizeof(T) <= 4 ? 8 : sizeof(T) <= 16 ? 4 : 1;
 
   flat_range<Rank> points;
@@ -67,8 +67,8 @@ struct reduce_kernel {
   KI_INLINE void operator()(const Item& item) const {
     const int id = item.template local_id<int>().x;
     const int size = item.template local_size<int>().x;
-    const std::int64_t group = item.group_id().x;
-    const std::int64_t groups = item.num_groups().x;
+    const int group = item.template group_id<int>().x;
+    const int groups = item.template num_groups<int>().x;
     const bool posts = groups > 1 && id == 0;
     ticket drawn = posts ? partials.draw() : ticket{};
     promised_post<T> partial(partials, posts, group, drawn.epoch, init);
@@ -78,16 +78,18 @@ struct reduce_kernel {
     T value = id < count ? fold(first + id, first + count, size) : init;
     if (count > 0) value = reduce_leading(item, value, static_cast<int>(least<std::int64_t>(count, size)), op);
     partial.keep(value);
-    if (posts) partials.close(drawn, groups);
+
     if (groups > 1) {
       drawn = group_broadcast(item, drawn);
-      if (drawn.number != groups - 1) return;
-      for (std::int64_t slot = id; slot < groups; slot += size) {
+      if (drawn.number != static_cast<unsigned>(groups - 1)) return;
+      if (id == size - 1) partials.close(drawn, groups);
+      KI_NO_UNROLL
+      for (int slot = id; slot < groups; slot += size) {
         T other = init;
         partials.await(slot, other, drawn.epoch);
         value = slot == id ? other : op(value, other);
       }
-      value = reduce_leading(item, value, static_cast<int>(least<std::int64_t>(groups, size)), op);
+      value = reduce_leading(item, value, least(groups, size), op);
     }
     if (id != 0) return;
     if (count > 0) value = op(init, value);
@@ -135,8 +137,8 @@ void launch_reduction(const B& be, const range<Rank>& box, const T& init, const 
   const std::int64_t groups = greatest(ceil_div(box.size(), run), 1);
   const mailbox_memory memory = groups > 1 ? reserve_mailbox(be, mailbox<T>::words_for(groups)) : mailbox_memory{};
   launch(be, {.num_groups = groups, .work_group_size = size},
-         reduce_kernel<T, Rank, Op, Bound>{flat_range<Rank>(box), run, init, op, bound, mailbox<T>(memory.words),
-                                           result, host_result});
+         reduce_kernel<RunsOffHost<B>, T, Rank, Op, Bound>{flat_range<Rank>(box), run, init, op, bound,
+                                                           mailbox<T>(memory.words), result, host_result});
 }
 
 /// Polls pinned words for a result, which is quicker than a wait and a copy.

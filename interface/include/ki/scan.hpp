@@ -20,9 +20,9 @@ struct output_and_total {
 /// A group scans one tile in local memory, `Run` points a work-item. Tiles form blocks of as many
 /// as a group has work-items. The last of a block posts the prefix up to its end, and the others
 /// their own totals, so a tile needs one value from each work-item, combined in a fixed order.
-template <bool Inclusive, int Run, class T, class Op, class Bound>
+template <bool Inclusive, bool HasFavouredSize, int Run, class T, class Op, class Bound>
 struct scan_kernel {
-  static constexpr ki::attributes attributes = range_kernel_attributes;
+  static constexpr ki::attributes attributes = collective_kernel_attributes<HasFavouredSize>;
 
   range<1> points;
   T init;
@@ -137,8 +137,8 @@ void scan(const B& be, Out& output, const range<1>& points, const T& init, const
   if (groups > INT32_MAX / (2 * words_of<T>::count + 1)) refuse("a scan of %ld points needs too many groups", count);
   const mailbox_memory memory = groups > 1 ? reserve_mailbox(be, mailbox<T>::words_for(groups)) : mailbox_memory{};
   const auto combine = make_combiner<T, B>(op);
-  using kernel_type =
-      scan_kernel<Inclusive, run, T, std::remove_const_t<decltype(combine)>, std::remove_const_t<decltype(bound)>>;
+  using kernel_type = scan_kernel<Inclusive, RunsOffHost<B> && sizeof(T) <= 60, run, T,
+                                  std::remove_const_t<decltype(combine)>, std::remove_const_t<decltype(bound)>>;
   launch(be, {.num_groups = groups, .work_group_size = size},
          kernel_type{points, init, combine, bound, mailbox<T>(memory.words), out, total}, local<T>(size * run));
 }

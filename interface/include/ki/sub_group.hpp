@@ -44,7 +44,8 @@ template <class Item, class T, class Op>
 KI_INLINE T reduce_to_first_lane(const Item& item, T value, int count, const Op& op) {
   const int lane = item.sub_group_local_id();
   const int members = item.sub_group_size();
-  for (int distance = 1; distance < count; distance *= 2) {
+  KI_UNROLL
+  for (int distance = 1; distance < item.max_sub_group_size(); distance *= 2) {
     const T other = read_lane(item, value, lane + distance < members ? lane + distance : lane, members);
     if (lane + distance < count) value = op(value, other);
   }

@@ -66,8 +66,7 @@ class mailbox {
     return {static_cast<std::uint32_t>(drawn), static_cast<std::uint32_t>(drawn >> 32) + 1};
   }
 
-  /// And then this, which after the last ticket readies the next launch. It is apart from `draw`
-  /// so that other loads can be under way before the ticket is needed.
+  /// With the last ticket, readies the next launch. It is apart from `draw` so that it holds up no other work.
   KI_INLINE void close(const ticket& mine, std::int64_t groups) const {
     if (mine.number == groups - 1) {
       // Epoch 0 stands for "empty", so it is skipped.

@@ -14,6 +14,11 @@ namespace ki::detail {
 /// Range kernels are compiled for groups of up to this size, so they always have the registers.
 inline constexpr attributes range_kernel_attributes{.max_work_group_size = favoured_group_size};
 
+/// For a kernel with collectives, which are several times shorter at a constant size. Every GPU has this one.
+template <bool HasFavouredSize>
+inline constexpr attributes collective_kernel_attributes =
+    HasFavouredSize ? attributes{.required_work_group_size = {favoured_group_size}} : range_kernel_attributes;
+
 inline std::int64_t range_group_size(const device_limits& device) {
   if (device.lockstep_width == 1) return 1;
   return least(favoured_group_size, least(device.max_work_group_size, device.max_work_group_extent.x));
@@ -60,7 +65,7 @@ template <class A>
 bool has_short_pitches([[maybe_unused]] const A& argument) {
   if constexpr (is_view<A>) {
     for (int axis = 1; axis < A::rank; ++axis) {
-      if (!std::in_range<std::int32_t>(argument.pitch(axis))) return false;
+      if (!std::in_range<std::int32_t>(argument.pitch(axis) * element_bytes<A>)) return false;
     }
   }
   return true;
@@ -179,24 +184,30 @@ struct unrolled_range_kernel {
     if (!tiles.contains(tiles.moved(at, points - 1))) {
       KI_NO_UNROLL
       for (; tiles.contains(at); at = tiles.moved(at, 1)) bound.call_with(locate(at), arguments...);
-    } else if (Rank == 1 || tiles.steps_through_last_axis()) {
-      // A constant step: what the other axes need is computed once, and addresses follow by addition.
-      const point<Rank> first = locate(at);
-      KI_UNROLL
-      for (int step = 0; step < points; ++step) {
-        const std::int64_t distance = Rank == 1 ? std::int64_t{size} * step : step;
-        bound.call_with(first + unit<Rank>(Rank - 1, distance), with_short_pitches(arguments)...);
-      }
+    } else if (Rank == 1 || tiles.steps_through(Rank - 1)) {
+      walk<Rank - 1>(locate(at), with_short_pitches(arguments)...);
+    } else if (Rank > 2 && tiles.steps_through(Rank - 2)) {
+      if constexpr (Rank > 2) walk<Rank - 2>(locate(at), with_short_pitches(arguments)...);
     } else if constexpr (Rank > 1) {
       constexpr int batch = least(points, 4);
       KI_NO_UNROLL
-      for (int left = points; left > 0; left -= batch) {
-        KI_UNROLL
-        for (int step = 0; step < batch; ++step, at = tiles.moved(at, 1)) {
-          bound.call_with(locate(at), with_short_pitches(arguments)...);
-        }
-      }
+      for (int left = points; left > 0; left -= batch) stride<batch>(at, with_short_pitches(arguments)...);
     }
+  }
+
+  /// A constant step: what the other axes need is computed once, and addresses follow by addition.
+  template <int Axis, class... Args>
+  KI_INLINE void walk(const point<Rank>& first, const Args&... arguments) const {
+    KI_UNROLL
+    for (int step = 0; step < points; ++step) {
+      bound.call_with(first + unit<Rank>(Axis, Rank == 1 ? favoured_group_size * step : step), arguments...);
+    }
+  }
+
+  template <int Count, class... Args>
+  KI_INLINE void stride(offsets& at, const Args&... arguments) const {
+    KI_UNROLL
+    for (int step = 0; step < Count; ++step, at = tiles.moved(at, 1)) bound.call_with(locate(at), arguments...);
   }
 };
 

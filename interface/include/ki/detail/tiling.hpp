@@ -50,7 +50,7 @@ class tiling {
   /// How many work-items cover the range. Those past them get offsets outside it.
   std::int64_t items() const { return items_; }
   KI_INLINE int points() const { return points_; }
-  KI_INLINE bool steps_through_last_axis() const { return step_[Rank - 1] == 1; }
+  KI_INLINE bool steps_through(int axis) const { return step_[axis] == 1; }
 
   KI_INLINE offsets first(std::uint32_t item) const {
     std::uint32_t tile = item;

@@ -43,7 +43,7 @@ namespace detail {
 /// Stands for every entry that the library passes to a backend.
 struct entry_archetype {
   static constexpr ki::attributes attributes{};
-  static constexpr std::size_t unaliased_pointers = 0;
+
   template <class Raw>
   KI_FUNCTION void operator()(const Raw& /*raw*/) const {}
 };

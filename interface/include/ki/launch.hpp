@@ -41,7 +41,8 @@ auto make_entry(const B& be, const K& kernel, Args&... arguments) {
         "arguments...), where a buffer or local memory arrives as a ki::view of the same type and rank, "
         "and a const buffer as a view of const");
     using bound_type = decltype(detail::bind(be, kernel, arguments...));
-    return launch_entry<typename B::raw_item, K, bound_type>{{}, {}, {}, detail::bind(be, kernel, arguments...)};
+    return launch_entry<typename B::raw_item, K, bound_type>{{}, {}, detail::bind(be, kernel, arguments...),
+                                                             {}, {}, {}};
   }
 }
 
@@ -82,7 +83,9 @@ kernel_probe probe_of(const B& be, const Entry& entry) {
 
 template <class B, class Entry>
 launch_plan plan_entry(const B& be, const launch_options& options, const Entry& entry) {
-  const launch_plan plan = cached_plan(probe_of(be, entry), options);
+  launch_plan plan = cached_plan(probe_of(be, entry), options);
+  if constexpr (NativeEntry<Entry>)
+    plan.capacity = dispatch_capacity(plan.chosen.work_group_size, be.device().limits, INT64_MAX);
   const index3& groups = plan.chosen.num_groups;
   for (int axis = 0; NativeEntry<Entry> && axis < 3 && groups.count() > 0; ++axis) {
     if (groups[axis] > plan.capacity[axis]) {
@@ -106,30 +109,21 @@ struct dispatch_call {
   }
 };
 
-/// Plans a call's entry and writes the result into it, as for a grid that needs no split.
-template <class B, class Entry>
-launch_plan prepare(const B& be, const launch_options& options, dispatch_call<Entry>& call) {
+/// Plans a call's entry, and calls `use()` with the call set to each piece of the grid.
+template <class B, class Entry, class Use>
+geometry for_each_dispatch(const B& be, const launch_options& options, dispatch_call<Entry>& call, const Use& use) {
   const launch_plan plan = plan_entry(be, options, call.entry);
   const geometry& chosen = plan.chosen;
-  call.shape = {chosen.num_groups, chosen.work_group_size,
-                chosen.local_bytes + reserved_local_bytes<typename B::raw_item>};
-  if constexpr (!NativeEntry<Entry>) {
-    call.entry.ndrange = chosen.ndrange;
-    call.entry.num_groups = chosen.num_groups;
-  }
-  return plan;
+  split_grid(chosen.num_groups, plan.capacity, [&](index3 first, index3 groups) {
+    call.shape = {groups, chosen.work_group_size, chosen.local_bytes + reserved_local_bytes<typename B::raw_item>};
+    call.entry.place(chosen, first);
+    use();
+  });
+  return chosen;
 }
 
 template <class B, class K, class... Args>
 using entry_t = decltype(make_entry(std::declval<const B&>(), std::declval<const K&>(), std::declval<Args&>()...));
-
-/// The most work-items of a kernel that a multiprocessor holds, in groups of up to `cap`. Cached.
-template <class B, class K>
-std::int64_t resident_items(const B& be, std::int64_t cap, const K& kernel) {
-  const auto entry = make_entry(be, kernel);
-  const kernel_figures figures = cached_figures(probe_of(be, entry), cap);
-  return figures.advised_size * figures.resident_groups;
-}
 
 }  // namespace detail
 
@@ -138,15 +132,8 @@ std::int64_t resident_items(const B& be, std::int64_t cap, const K& kernel) {
 template <Backend B, Kernel K, class... Args>
 geometry launch(const B& be, const launch_options& options, const K& kernel, Args&&... arguments) {
   [[maybe_unused]] const detail::trace_scope trace(be, kernel);
-  using entry_type = detail::entry_t<B, K, Args...>;
-  detail::dispatch_call<entry_type> call{{}, detail::make_entry(be, kernel, arguments...)};
-  const detail::launch_plan plan = detail::prepare(be, options, call);
-  detail::split_grid(plan.chosen.num_groups, plan.capacity, [&]([[maybe_unused]] index3 first, index3 groups) {
-    call.shape.num_groups = groups;
-    if constexpr (!detail::NativeEntry<entry_type>) call.entry.first_group = first;
-    detail::submit(be, call);
-  });
-  return plan.chosen;
+  detail::dispatch_call<detail::entry_t<B, K, Args...>> call{{}, detail::make_entry(be, kernel, arguments...)};
+  return detail::for_each_dispatch(be, options, call, [&] { detail::submit(be, call); });
 }
 
 /// The geometry that `launch` would use, or its refusal. Runs nothing.

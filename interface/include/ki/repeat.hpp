@@ -92,8 +92,8 @@ bool try_fused(const B& be, bool one_group, std::int64_t steps, std::int64_t poi
     auto arrivals = zeros<std::uint64_t>(be, 1);
     kernel.arrivals = arrivals.data();
     dispatch_call<entry_type> call{{}, make_entry(be, kernel)};
-    prepare(be, {.num_groups = groups, .work_group_size = size}, call);
-    be.dispatch_resident(call.shape, call.entry);
+    for_each_dispatch(be, {.num_groups = groups, .work_group_size = size}, call,
+                      [&] { be.dispatch_resident(call.shape, call.entry); });
     return true;
   }
   return false;

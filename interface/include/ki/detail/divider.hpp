@@ -15,14 +15,16 @@ class divider {
  public:
   divider() = default;
   explicit divider(U divisor)
-      : divisor_(divisor),
-        shift_(static_cast<U>(std::bit_width(static_cast<U>(divisor - 1)))),
-        multiplier_(static_cast<U>((wide{1} << (bits - 1 + shift_)) / divisor + 1)) {}
+      : negated_divisor_(-divisor),
+        shift_(bits - 1 + static_cast<U>(std::bit_width(static_cast<U>(divisor - 1)))),
+        multiplier_(static_cast<U>((wide{1} << shift_) / divisor + 1)) {}
 
   /// Leaves the quotient in `value` and returns the remainder.
   KI_INLINE U take_digit(U& value) const {
-    const U quotient = static_cast<U>((static_cast<wide>(static_cast<U>(value * 2)) * multiplier_) >> bits) >> shift_;
-    const U remainder = value - quotient * divisor_;
+    // A shift of 128 bits is slow, so there only the upper half is shifted.
+    const U quotient = bits == 32 ? static_cast<U>(wide{value} * multiplier_ >> shift_)
+                                  : static_cast<U>(wide{value * 2} * multiplier_ >> bits) >> (shift_ - (bits - 1));
+    const U remainder = value + quotient * negated_divisor_;
     value = quotient;
     return remainder;
   }
@@ -31,8 +33,8 @@ class divider {
   static constexpr unsigned bits = 8 * sizeof(U);
   using wide = std::conditional_t<sizeof(U) == 4, std::uint64_t, compiler::uint128>;
 
-  U divisor_ = 1;
-  U shift_ = 0;
+  U negated_divisor_ = 0;
+  U shift_ = bits - 1;
   U multiplier_ = 0;
 };
 

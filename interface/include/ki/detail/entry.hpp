@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <ki/compiler.hpp>
 #include <ki/detail/arguments.hpp>
+#include <ki/detail/planner.hpp>
 #include <ki/kernel.hpp>
 #include <ki/local.hpp>
 #include <ki/work_item.hpp>
@@ -31,12 +32,6 @@ KI_INLINE decltype(auto) materialize(const A& argument, [[maybe_unused]] std::by
 template <class A>
 using received_t = std::remove_cvref_t<decltype(materialize(std::declval<const A&>(), nullptr, 0))>;
 
-template <class Kernel>
-inline constexpr std::size_t unaliased_pointers_of = 0;
-template <class Kernel>
-  requires(Kernel::unaliased_pointers > 0)
-inline constexpr std::size_t unaliased_pointers_of<Kernel> = Kernel::unaliased_pointers;
-
 /// `Declared` is the kernel as the caller gave it, wrappers included.
 template <class Raw, class Declared, class Bound>
 struct launch_entry;
@@ -44,24 +39,25 @@ struct launch_entry;
 template <class Raw, class Declared, class Held, class... Args>
 struct launch_entry<Raw, Declared, bound_kernel<Held, Args...>> {
   static constexpr ki::attributes attributes = attributes_of<Declared>();
-  /// How many pointers `list_pointers` gives. Nothing else reaches their memory, so a backend may
-  /// pass them back after the raw item as `__restrict__` parameters of its kernel.
-  static constexpr std::size_t unaliased_pointers = unaliased_pointers_of<Declared>;
 
-  index3 ndrange;
-  index3 num_groups;
-  index3 first_group;  ///< Not zero once a grid is split.
+  // A grid may be split. Each dispatch has under 2^32 work-items on an axis, so a GPU tests them in 32 bits.
+  index3 first_item;
+  basic_index3<std::uint32_t> in_range;  ///< Work-items of this dispatch.
   bound_kernel<Held, Args...> bound;
+  index3 first_group;
+  index3 num_groups;
+  index3 ndrange;
 
-  template <std::same_as<void>... Void>
-  KI_INLINE void operator()(const Raw& raw, Void*... pointers) const {
-    run<false>(raw, std::index_sequence_for<Args...>(), pointers...);
-  }
+  KI_INLINE void operator()(const Raw& raw) const { run<false>(raw, std::index_sequence_for<Args...>()); }
 
-  void list_pointers(void** pointers) const
-    requires(unaliased_pointers > 0)
-  {
-    bound.kernel.get().list_pointers(pointers);
+  void place(const geometry& chosen, const index3& first) {
+    ndrange = chosen.ndrange;
+    num_groups = chosen.num_groups;
+    first_group = first;
+    for (int axis = 0; axis < 3; ++axis) {
+      first_item[axis] = first[axis] * chosen.work_group_size[axis];
+      in_range[axis] = static_cast<std::uint32_t>(least(ndrange[axis] - first_item[axis], max_items_per_dispatch));
+    }
   }
 
   /// The same, for a work-item known to be in range, so that a loop over them needs no mask.
@@ -69,9 +65,8 @@ struct launch_entry<Raw, Declared, bound_kernel<Held, Args...>> {
 
   /// How many work-items on each axis of a dispatch's group are in range.
   index3 items_in_range(const index3& group, const index3& size) const {
-    return {least(size.x, ndrange.x - (first_group.x + group.x) * size.x),
-            least(size.y, ndrange.y - (first_group.y + group.y) * size.y),
-            least(size.z, ndrange.z - (first_group.z + group.z) * size.z)};
+    return {least(size.x, in_range.x - group.x * size.x), least(size.y, in_range.y - group.y * size.y),
+            least(size.z, in_range.z - group.z * size.z)};
   }
 
   local_request local() const {
@@ -91,22 +86,25 @@ struct launch_entry<Raw, Declared, bound_kernel<Held, Args...>> {
     constexpr bool is_narrow = most_groups != 0 && most_groups <= INT32_MAX / most_items;
     using integer = std::conditional_t<is_narrow, std::uint32_t, std::int64_t>;
 
-    const auto size = static_cast<integer>(required != 0 ? required : raw.local_size()[Axis]);
-    const auto local = static_cast<integer>(required == 1 ? 0 : raw.local_id()[Axis]);
-    const auto group = static_cast<integer>(most_groups == 1 ? 0 : first_group[Axis] + raw.group_id()[Axis]);
-    const integer global = group * size + local;
+    // On the host, an index that cannot wrap lets a loop over work-items be vectorised.
+    using relative = std::conditional_t<requires { Raw::runs_off_host; }, std::uint32_t, std::int64_t>;
+
+    const auto size = static_cast<relative>(required != 0 ? required : raw.local_size()[Axis]);
+    const auto local = static_cast<relative>(required == 1 ? 0 : raw.local_id()[Axis]);
+    const auto group = static_cast<relative>(most_groups == 1 ? 0 : raw.group_id()[Axis]);
+    const relative position = group * size + local;
     if constexpr (required != 0) KI_ASSUME(local < required);
     place.local_size[Axis] = size;
     place.local_id[Axis] = local;
-    place.group_id[Axis] = group;
-    place.global_id[Axis] = global;
+    place.group_id[Axis] = static_cast<integer>(most_groups == 1 ? 0 : first_group[Axis] + group);
+    place.global_id[Axis] = static_cast<integer>(most_groups == 1 ? position : first_item[Axis] + position);
     place.num_groups[Axis] = static_cast<integer>(most_groups == 1 ? 1 : num_groups[Axis]);
     place.ndrange[Axis] = static_cast<integer>(ndrange[Axis]);
-    return global < static_cast<integer>(ndrange[Axis]);
+    return position < in_range[Axis];
   }
 
-  template <bool InRange, std::size_t... Position, class... Void>
-  KI_INLINE void run(const Raw& raw, std::index_sequence<Position...> /*order*/, Void*... pointers) const {
+  template <bool InRange, std::size_t... Position>
+  KI_INLINE void run(const Raw& raw, std::index_sequence<Position...> /*order*/) const {
     item_place place;
     const bool inside_x = locate<0>(raw, place);
     const bool inside_y = locate<1>(raw, place);
@@ -114,9 +112,7 @@ struct launch_entry<Raw, Declared, bound_kernel<Held, Args...>> {
     place.in_range = InRange || (inside_x && inside_y && inside_z);
     const work_item<Raw> item(raw, place);
 
-    if constexpr (sizeof...(Void) > 0) {
-      bound.call_with(item, pointers...);
-    } else if constexpr ((LocalArgument<Args> || ...)) {
+    if constexpr ((LocalArgument<Args> || ...)) {
       const std::int64_t items = item.local_linear_size();
       std::size_t offsets[sizeof...(Args)]{};
       local_cursor cursor(items);

@@ -98,11 +98,15 @@ inline geometry plan_geometry(const launch_options& options, const launch_facts&
   return chosen;
 }
 
+/// On each axis, for the library's own entries.
+inline constexpr std::int64_t max_items_per_dispatch = UINT32_MAX;
+
 /// The most groups of a size that one dispatch takes on each axis.
-inline index3 dispatch_capacity(const index3& size, const device_limits& device) {
+inline index3 dispatch_capacity(const index3& size, const device_limits& device,
+                                std::int64_t most_items = max_items_per_dispatch) {
   index3 capacity;
   for (int axis = 0; axis < 3; ++axis) {
-    capacity[axis] = least(device.max_num_groups[axis], device.max_items_per_axis / size[axis]);
+    capacity[axis] = least(device.max_num_groups[axis], least(device.max_items_per_axis, most_items) / size[axis]);
   }
   return capacity;
 }

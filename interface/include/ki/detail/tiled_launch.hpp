@@ -119,22 +119,52 @@ KI_INLINE decltype(auto) with_short_pitches(const A& argument) {
   }
 }
 
-/// Any range, any aliasing, one point after another.
+/// What the two entries share. They need no work-item, only a 32-bit index, and each byte of an entry
+/// adds to the cost of a launch.
 template <int Rank, class Bound>
-struct general_range_kernel {
+struct range_entry {
   static constexpr ki::attributes attributes = range_kernel_attributes;
+  using offsets = typename tiling<Rank>::offsets;
+  Bound bound;
   point<Rank> lower;
   tiling<Rank> tiles;
-  Bound bound;
+  std::uint32_t group_offset = 0;
 
-  template <WorkItem Item>
-  KI_INLINE void operator()(const Item& item) const {
-    auto at = tiles.first(item.template global_id<std::uint32_t>().x);
+  void place(const geometry& /*chosen*/, const index3& first) { group_offset = static_cast<std::uint32_t>(first.x); }
+  local_request local() const { return {}; }
+
+  template <RawItem Raw>
+  KI_INLINE std::uint32_t group_of(const Raw& raw) const {
+    return group_offset + static_cast<std::uint32_t>(raw.group_id().x);
+  }
+  template <RawItem Raw>
+  KI_INLINE offsets first_point(const Raw& raw) const {
+    return tiles.first(group_of(raw) * static_cast<std::uint32_t>(raw.local_size().x) +
+                       static_cast<std::uint32_t>(raw.local_id().x));
+  }
+};
+
+/// Any range, any aliasing, one point after another.
+template <int Rank, class Bound>
+struct general_range_entry : range_entry<Rank, Bound> {
+  template <RawItem Raw>
+  KI_INLINE void operator()(const Raw& raw) const {
+    finish(begin(raw));
+  }
+
+  template <RawItem Raw>
+  KI_INLINE auto begin(const Raw& raw) const {
+    return this->first_point(raw);
+  }
+
+  KI_INLINE void finish(typename tiling<Rank>::offsets at) const {
+    const tiling<Rank>& tiles = this->tiles;
     KI_NO_UNROLL
-    for (int left = tiles.points(); left > 0 && tiles.contains(at); --left, at = tiles.moved(at, 1)) {
-      point<Rank> here = lower;
+    for (int left = tiles.points(); tiles.contains(at); at = tiles.moved(at, 1)) {
+      point<Rank> here = this->lower;
       for (int axis = 0; axis < Rank; ++axis) here[axis] += at.of[axis];
-      bound(here);
+      this->bound(here);
+      if (--left == 0) break;
     }
   }
 };
@@ -142,26 +172,32 @@ struct general_range_kernel {
 /// Large ranges with 32-bit coordinates: a work-item's points are unrolled, and where the views
 /// are known to stand apart, all of their loads are issued before the first store.
 template <int Rank, class Bound>
-struct unrolled_range_kernel {
-  static constexpr ki::attributes attributes = range_kernel_attributes;
+struct unrolled_range_entry : range_entry<Rank, Bound> {
+  using range_entry<Rank, Bound>::bound;
+  using range_entry<Rank, Bound>::lower;
+  using range_entry<Rank, Bound>::tiles;
+  /// How many pointers `list_pointers` gives. Nothing else reaches their memory, so a backend may
+  /// pass them back after the raw item as `__restrict__` parameters of its kernel.
   static constexpr std::size_t unaliased_pointers = range_kernel_traits<Bound>::unaliased_pointers;
   static constexpr int points = range_kernel_traits<Bound>::points(Rank);
-  point<Rank> lower;
-  tiling<Rank> tiles;
-  Bound bound;
 
   void list_pointers(void** pointers) const {
     bound.arguments.apply([&](const auto&... arguments) { ((*pointers++ = origin_of(arguments)), ...); });
   }
 
-  template <WorkItem Item, std::same_as<void>... Void>
-  KI_INLINE void operator()(const Item& item, Void*... origins) const {
-    const auto index = item.template global_id<std::uint32_t>().x;
+  template <RawItem Raw, std::same_as<void>... Void>
+  KI_INLINE void operator()(const Raw& raw, Void*... origins) const {
+    offsets at;
+    if constexpr (Rank == 1) {
+      at.of[0] = static_cast<std::uint32_t>(this->group_of(raw) * favoured_group_size * points + raw.local_id().x);
+    } else {
+      at = this->first_point(raw);
+    }
     bound.arguments.apply([&](const auto&... arguments) {
       if constexpr (sizeof...(Void) > 0) {
-        visit(index, through(arguments, origins)...);
+        visit(at, through(arguments, origins)...);
       } else {
-        visit(index, arguments...);
+        visit(at, arguments...);
       }
     });
   }
@@ -178,9 +214,7 @@ struct unrolled_range_kernel {
   }
 
   template <class... Args>
-  KI_INLINE void visit(std::uint32_t index, const Args&... arguments) const {
-    constexpr std::uint32_t size = favoured_group_size;
-    offsets at = Rank == 1 ? offsets{{index / size * size * points + index % size}} : tiles.first(index);
+  KI_INLINE void visit(offsets at, const Args&... arguments) const {
     if (!tiles.contains(tiles.moved(at, points - 1))) {
       KI_NO_UNROLL
       for (; tiles.contains(at); at = tiles.moved(at, 1)) bound.call_with(locate(at), arguments...);
@@ -211,9 +245,18 @@ struct unrolled_range_kernel {
   }
 };
 
-template <class B, class RangeKernel>
-void launch_tiles(const B& be, const RangeKernel& kernel, std::int64_t group_size) {
-  launch(be, {.num_groups = ceil_div(kernel.tiles.items(), group_size), .work_group_size = group_size}, kernel);
+template <class B, class Entry>
+void launch_tiles(const B& be, dispatch_call<Entry>& call, std::int64_t group_size) {
+  for_each_dispatch(be, {.num_groups = ceil_div(call.entry.tiles.items(), group_size), .work_group_size = group_size},
+                    call, [&] { submit(be, call); });
+}
+
+/// Whether a kernel is short of registers. It is then limited by arithmetic, and unrolling would spill.
+template <class B, class Entry>
+bool is_short_of_registers(const B& be, const Entry& entry) {
+  if (!HasOccupancy<B>) return false;
+  const kernel_figures figures = cached_figures(probe_of(be, entry), favoured_group_size);
+  return figures.advised_size * figures.resident_groups <= 2 * favoured_group_size;
 }
 
 /// Whether the unrolled kernel's assumptions hold.
@@ -235,21 +278,22 @@ void launch_range(const B& be, const range<Rank>& box, const Bound& bound) {
   const std::int64_t share = box.size() / device.multiprocessors;
   const std::int64_t size =
       least(range_group_size(device), greatest(share / device.lockstep_width, 1) * device.lockstep_width);
-  // Several points a work-item only once every multiprocessor has groups to spare.
+  // Several points a work-item once a multiprocessor is full, or sooner if all their loads can be under way at once.
   constexpr int unrolled = range_kernel_traits<Bound>::points(Rank);
-  int points = share >= 3 * size * unrolled ? unrolled : 1;
+  int points = static_cast<int>(least<std::int64_t>(greatest(ceil_div(share, 8 * size), 1), unrolled));
+  if ((Rank == 1 || range_kernel_traits<Bound>::sees_only_views) && share >= 3 * size * unrolled) points = unrolled;
   if (size == 1) points = static_cast<int>(least(box.extent(0), least(greatest(share / 16, 1), 1024)));
   tile_choice<Rank> choice = choose_tiles(box, size, points);
 
   if constexpr (HasSubGroups<B>) {
     if (choice.points == unrolled && size == favoured_group_size && can_unroll(box, bound)) {
-      const unrolled_range_kernel<Rank, Bound> kernel{box.lower(), {box, choice}, bound};
-      // A kernel that is short of registers is limited by arithmetic, and unrolling would spill.
-      if (!HasOccupancy<B> || resident_items(be, size, kernel) > 2 * size) return launch_tiles(be, kernel, size);
+      dispatch_call<unrolled_range_entry<Rank, Bound>> call{{}, {{bound, box.lower(), {box, choice}}}};
+      if (!is_short_of_registers(be, call.entry)) return launch_tiles(be, call, size);
       choice = choose_tiles(box, size, 1);
     }
   }
-  launch_tiles(be, general_range_kernel<Rank, Bound>{box.lower(), {box, choice}, bound}, size);
+  dispatch_call<general_range_entry<Rank, Bound>> call{{}, {{bound, box.lower(), {box, choice}}}};
+  launch_tiles(be, call, size);
 }
 
 }  // namespace ki::detail

@@ -34,13 +34,13 @@ class tiling {
       tile_pitch_[axis] = static_cast<std::uint32_t>(pitch);
       step_[axis] = axis == choice.step_axis ? static_cast<std::uint32_t>(tile) : 0;
       if (axis < Rank - 1) {
-        tile_extent_[axis] = divider<std::uint32_t>(static_cast<std::uint32_t>(tile));
-        tile_count_[axis] = divider<std::uint32_t>(static_cast<std::uint32_t>(count));
+        radices_[1 + 2 * axis] = divider<std::uint32_t>(static_cast<std::uint32_t>(tile));
+        radices_[2 + 2 * axis] = divider<std::uint32_t>(static_cast<std::uint32_t>(count));
       }
       volume *= tile;
       items_ *= static_cast<std::uint32_t>(count * tile);
     }
-    tile_volume_ = divider<std::uint32_t>(static_cast<std::uint32_t>(volume));
+    radices_[0] = divider<std::uint32_t>(static_cast<std::uint32_t>(volume));
   }
 
   struct offsets {
@@ -54,10 +54,11 @@ class tiling {
 
   KI_INLINE offsets first(std::uint32_t item) const {
     std::uint32_t tile = item;
-    std::uint32_t within = tile_volume_.take_digit(tile);
+    std::uint32_t within = radices_[0].take_digit(tile);
     offsets at;
     for (int axis = 0; axis < Rank - 1; ++axis) {
-      at.of[axis] = tile_count_[axis].take_digit(tile) * tile_pitch_[axis] + tile_extent_[axis].take_digit(within);
+      at.of[axis] =
+          radices_[2 + 2 * axis].take_digit(tile) * tile_pitch_[axis] + radices_[1 + 2 * axis].take_digit(within);
     }
     at.of[Rank - 1] = tile * tile_pitch_[Rank - 1] + within;
     return at;
@@ -78,9 +79,8 @@ class tiling {
   std::uint32_t extent_[Rank];
   std::uint32_t tile_pitch_[Rank];
   std::uint32_t step_[Rank];
-  divider<std::uint32_t> tile_volume_;
-  divider<std::uint32_t> tile_extent_[Rank > 1 ? Rank - 1 : 1];
-  divider<std::uint32_t> tile_count_[Rank > 1 ? Rank - 1 : 1];
+  /// A tile's volume, then for each axis but the last a tile's extent and the number of tiles.
+  divider<std::uint32_t> radices_[2 * Rank - 1];
   std::uint32_t items_ = 1;
   int points_;
 };

@@ -83,7 +83,7 @@ class backend {
 
   template <class Entry>
   void dispatch(const grid& shape, const Entry& entry) const {
-    if constexpr (constexpr std::size_t count = Entry::unaliased_pointers; count > 0) {
+    if constexpr (constexpr std::size_t count = unaliased_pointers<Entry>; count > 0) {
       void* pointers[count];
       void* arguments[count + 1] = {const_cast<Entry*>(&entry)};
       entry.list_pointers(pointers);
@@ -249,7 +249,7 @@ class backend {
     if constexpr (ki::detail::NativeEntry<Entry>) {
       return entry.function.handle;
     } else {
-      return compiled_kernel<Entry>(std::make_index_sequence<Entry::unaliased_pointers>());
+      return compiled_kernel<Entry>(std::make_index_sequence<unaliased_pointers<Entry>>());
     }
   }
 

@@ -31,6 +31,7 @@ struct native_entry {
   ki::detail::pack<Parameters...> parameters;
   ki::detail::local_request request;
 
+  void place(const geometry& /*chosen*/, const index3& /*first*/) const {}
   std::uintptr_t native_identity() const { return function.identity; }
   ki::detail::local_request local() const { return request; }
 };

@@ -44,28 +44,42 @@ struct raw_item : device_item {
 template <class Entry>
 inline constexpr int launch_bound = static_cast<int>(ki::detail::least(Entry::attributes.group_bound(), 1024));
 
-/// A launch bound of 0 is none.
+/// Waits for the kernel before, if this one was launched early.
 template <class Entry>
-__global__ void __launch_bounds__(launch_bound<Entry>)
-    run_entry(const __grid_constant__ Entry entry, [[maybe_unused]] int mode) {
+__device__ __forceinline__ void await_turn([[maybe_unused]] const Entry& entry, [[maybe_unused]] int mode) {
 #if __CUDA_ARCH__ >= 900
-  if (mode != no_overlap) {
-    // The mode is never negative, which the compiler cannot know. So these reads stay, and bring the
-    // parameters into cache while the kernel before is still running.
+  if (mode == no_overlap) return;
+  // The mode is never negative, which the compiler cannot know. So these reads stay, and bring the
+  // parameters into cache while the kernel before is still running.
+  if (mode == also_signals_early) {
     unsigned touched = 0;
     KI_UNROLL
     for (unsigned word = 0; word < sizeof(Entry) / 4 && word < 128; word += 16)
       touched |= reinterpret_cast<const unsigned*>(&entry)[word];
     mode |= static_cast<int>(touched) & (mode >> 8);
-    // And the wait stays a loop, which also holds back read-only loads such as __ldg. The compiler is
-    // free to move those across a plain memory clobber.
-    do {
-      asm volatile("griddepcontrol.wait;" ::: "memory");
-    } while (mode < 0);
-    if (mode == also_signals_early) asm volatile("griddepcontrol.launch_dependents;");
   }
+  // And the wait stays a loop, which also holds back read-only loads such as __ldg. The compiler is
+  // free to move those across a plain memory clobber.
+  do {
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+  } while (mode < 0);
+  if (mode == also_signals_early) asm volatile("griddepcontrol.launch_dependents;");
 #endif
-  entry(raw_item{});
+}
+
+/// A launch bound of 0 is none.
+template <class Entry>
+__global__ void __launch_bounds__(launch_bound<Entry>) run_entry(const __grid_constant__ Entry entry, int mode) {
+  if constexpr (requires { entry.begin(raw_item{}); }) {
+    // This half is arithmetic alone, so it need not wait.
+    auto begun = entry.begin(raw_item{});
+    for (std::uint32_t& word : begun.of) asm volatile("" : "+r"(word));
+    await_turn(entry, mode);
+    entry.finish(begun);
+  } else {
+    await_turn(entry, mode);
+    entry(raw_item{});
+  }
 }
 
 /// Its loads may be moved anywhere, so it has no wait, and is launched the ordinary way.

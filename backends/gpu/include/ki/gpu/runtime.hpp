@@ -42,6 +42,12 @@ enum overlap : int {  // NOLINT(performance-enum-size): a kernel parameter
   also_signals_early  ///< It also lets the next kernel be launched at once.
 };
 
+template <class Entry>
+inline constexpr std::size_t unaliased_pointers = 0;
+template <class Entry>
+  requires(Entry::unaliased_pointers > 0)
+inline constexpr std::size_t unaliased_pointers<Entry> = Entry::unaliased_pointers;
+
 /// AMD's runtimes disagree on what `maxGridSize` means, and report none of these.
 inline device_limits with_amd_limits(device_limits limits) {
   limits.max_num_groups = {INT32_MAX, 65535, 65535};

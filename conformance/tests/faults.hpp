@@ -8,29 +8,33 @@
   X(no_multiprocessors, D1) X(sub_group_size_not_a_power_of_two, D1) \
   X(group_size_overstated, D2) X(z_extent_overstated, D2) X(kernel_limit_overstated, D2) X(launch_error_swallowed, D2) \
   X(local_memory_overstated, D3) X(arguments_cut_at_2_kib, D4) X(argument_limit_overstated, D4) \
+  X(kernel_queries_ignore_local_memory, D5) X(kernel_limit_counted_in_waves, D6) \
   X(occupancy_always_one, D7) X(occupancy_ignores_local_memory, D7) X(occupancy_always_zero, D8) \
   X(copy_rounds_down_to_words, M1) X(copy_rounds_up_to_words, M1) X(copy_size_in_16_bits, M1) \
-  X(allocation_misaligned, M2) X(allocations_overlap, M2) X(out_of_memory_swallowed, M6) \
+  X(allocation_misaligned, M2) X(allocations_overlap, M2) X(rows_rounded_up_to_vectors, M3) \
+  X(device_copies_jump_the_queue, M4) X(out_of_memory_swallowed, M6) \
   X(free_ignores_queued_work, M7) X(copy_jumps_the_queue, M8) X(pageable_taken_for_device, M10) \
   X(shared_memory_not_zero_copy, M11) X(pinning_makes_a_copy, M12) \
   X(last_group_dropped, L1) X(first_group_runs_twice, L1) X(group_ids_start_at_one, L1) X(group_axes_swapped, L1) \
   X(z_groups_dropped, L1) X(local_axes_swapped, L2) X(local_z_always_zero, L2) X(local_size_flattened, L2) \
   X(group_rounded_up_to_sub_groups, L3) X(group_ids_in_16_bits, L5) X(grid_limit_overstated, L5) \
-  X(arguments_by_reference, L7) X(work_items_counted_in_32_bits, L10) \
+  X(arguments_by_reference, L7) X(local_y_not_wrapped, L9) X(work_items_counted_in_32_bits, L10) \
   X(empty_barrier, G1) X(barrier_within_one_wave, G2) X(only_first_barrier_waits, G2) X(barrier_only_in_one_dimension, G3) \
   X(local_memory_shared_between_groups, G4) X(local_memory_misaligned, G5) X(barrier_only_in_first_group, G6) \
+  X(no_barrier_in_groups_of_one_wave, G7) \
   X(wave_width_hard_coded, S1) X(shuffle_lane_in_5_bits, S2) X(shuffle_moves_16_bits, S2) \
   X(ballot_in_32_bits, S3) X(ballot_counts_absent_lanes, S3) X(shuffle_assumes_full_wave, S4) \
   X(empty_sub_group_barrier, S5) X(sub_group_barrier_is_group_wide, S5) \
   X(required_size_taken_for_256, K1) X(size_bound_rounded_down, K2) X(group_bound_taken_for_items, K3) \
-  X(kernel_error_swallowed, K6) X(divergent_barrier_ignored, K7) \
+  X(kernel_error_swallowed, K6) X(assertion_text_lost, K6) X(divergent_barrier_ignored, K7) \
   X(for_each_includes_the_end, R1) X(for_each_ignores_offsets, R2) X(for_each_drops_the_tail, R3) \
   X(for_each_counts_in_32_bits, R5) X(reduce_applies_init_twice, R6) X(reduce_starts_from_zero, R6) \
-  X(reduce_order_varies, R7) X(reduce_skips_empty_ranges, R8) \
+  X(reduce_order_varies, R7) X(reduce_skips_empty_ranges, R8) X(reductions_share_one_result, R10) \
   X(kernels_jump_the_queue, Q1) X(wait_returns_early, Q2) X(other_threads_launches_lost, Q3) X(queue_ignores_events, Q4) \
   X(event_wait_returns_early, Q5) X(event_time_in_milliseconds, Q5) X(free_waits_for_one_queue, Q6) \
+  X(full_queue_drops_work, Q7) \
   X(capture_runs_the_work, C1) X(graph_runs_only_once, C1) X(graph_drops_copies, C2) X(update_ignored, C3) \
-  X(all_queues_compare_equal, C5)
+  X(all_queues_compare_equal, C5) X(no_barrier_between_stages, C6) X(steps_count_from_one, C7)
 // clang-format on
 
 namespace faulty {

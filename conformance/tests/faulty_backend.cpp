@@ -1,5 +1,6 @@
 #include "faulty_backend.hpp"
 
+#include <atomic>
 #include <cstring>
 #include <string>
 
@@ -8,6 +9,9 @@ namespace {
 
 /// Room past an allocation, so that a fault that overruns it fails a rule and not the process.
 constexpr std::size_t slack = 256;
+
+/// Range kernels queued since the last wait.
+int unfinished = 0;
 
 std::shared_ptr<void> offset_by(const std::shared_ptr<void>& memory, std::size_t bytes) {
   return {memory, static_cast<std::byte*>(memory.get()) + bytes};
@@ -76,7 +80,16 @@ void backend::dispatch_erased(ki::grid shape, const std::shared_ptr<const void>&
 void backend::enqueue(const std::function<void()>& work) const {
   if (recorded_) return recorded_->push_back([=](const backend& be) { be.enqueue(work); });
   if (is(fault::kernels_jump_the_queue)) return work();
+  if (is(fault::full_queue_drops_work) && ++unfinished > UINT16_MAX) return;
   inner_.dispatch({{1, 1, 1}, {1, 1, 1}}, [work](const ki::cpu::raw_item& /*real*/) { work(); });
+}
+
+/// Makes a race certain: the work of two threads is done before either goes on.
+void backend::let_a_second_thread_catch_up() const {
+  static std::atomic<int> arrived = 0;
+  synchronize();
+  ++arrived;
+  while (arrived < 2) std::this_thread::yield();
 }
 
 std::shared_ptr<void> backend::allocate(std::size_t bytes) const {
@@ -115,11 +128,11 @@ void backend::copy(void* to, const void* from, std::size_t bytes) const {
     if (!is(fault::graph_drops_copies)) recorded_->emplace_back([=](const backend& be) { be.copy(to, from, bytes); });
     return;
   }
+  const bool within_device = !inner_.is_pageable(to) && !inner_.is_pageable(from);
   if (is(fault::copy_rounds_down_to_words)) bytes -= bytes % 4;
-  if (is(fault::copy_rounds_up_to_words) && !inner_.is_pageable(to) && !inner_.is_pageable(from))
-    bytes = ki::detail::round_up(bytes, 4);
+  if (is(fault::copy_rounds_up_to_words) && within_device) bytes = ki::detail::round_up(bytes, 4);
   if (is(fault::copy_size_in_16_bits)) bytes = static_cast<std::uint16_t>(bytes);
-  if (is(fault::copy_jumps_the_queue)) {
+  if (is(fault::copy_jumps_the_queue) || (is(fault::device_copies_jump_the_queue) && within_device)) {
     std::memcpy(to, from, bytes);
   } else {
     inner_.copy(to, from, bytes);
@@ -128,9 +141,12 @@ void backend::copy(void* to, const void* from, std::size_t bytes) const {
 
 void backend::synchronize() const {
   if (is(fault::wait_returns_early)) return;
+  if (is(fault::full_queue_drops_work)) unfinished = 0;
   try {
     inner_.synchronize();
   } catch (const std::exception& error) {
+    if (is(fault::assertion_text_lost) && dynamic_cast<const ki::backend_error*>(&error) != nullptr)
+      throw ki::backend_error("synchronize", 0, "a kernel failed");
     const bool diverged = std::string(error.what()).find("reached a barrier") != std::string::npos;
     if (!is(diverged ? fault::divergent_barrier_ignored : fault::kernel_error_swallowed)) throw;
   }

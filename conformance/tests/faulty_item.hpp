@@ -18,6 +18,7 @@ struct item {
 
   ki::index3 local_id() const {
     if (is(fault::local_axes_swapped)) return {id.y, id.x, id.z};
+    if (is(fault::local_y_not_wrapped)) return {id.x, id.z * size.y + id.y, id.z};
     return {id.x, id.y, is(fault::local_z_always_zero) ? 0 : id.z};
   }
   ki::index3 group_id() const {
@@ -31,6 +32,7 @@ struct item {
   void barrier() const {
     if (is(fault::empty_barrier) || (is(fault::only_first_barrier_waits) && (*barriers_passed)++ > 0) ||
         (is(fault::barrier_only_in_one_dimension) && size.count() > size.x) ||
+        (is(fault::no_barrier_in_groups_of_one_wave) && size.count() <= sub_group_width()) ||
         (is(fault::barrier_only_in_first_group) && group.x > 0)) {
       return;
     }

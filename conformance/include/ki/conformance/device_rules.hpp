@@ -133,7 +133,8 @@ void local_memory_bounds_the_auto_size(context<B>& c) {
   const auto fixed = static_cast<std::int64_t>(c.limits().max_local_bytes) - std::int64_t{160} * 256;
   if (fixed < 1) throw not_exercised{"it needs more than 40 KiB of local memory"};
   auto total = c.zeros(1);
-  const std::int64_t count = 200 * c.limits().multiprocessors + 1;
+  // So many points that, but for local memory, larger groups would be chosen.
+  const std::int64_t count = 512 * c.limits().multiprocessors - 1;
   const geometry chosen =
       c.launch({.ndrange = count}, touch_rows{}, total, local_per_item<wide_row>(), local<std::uint8_t>(fixed));
   c.expect_at_most(chosen.work_group_size.x, 160, "the group size");

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "faulty_backend.hpp"
+#include "memory_model.hpp"
 
 namespace {
 
@@ -23,6 +24,7 @@ bool gives(verdict wanted, const rule& checked, faulty::fault injected) {
   if (child == 0) {
     alarm(120);
     faulty::active = injected;
+    faulty::memory_model::enabled = checked.id.starts_with('A');
     run_rule(checked, 1, [&](const outcome& result) {
       if (result.verdict == verdict::failed) std::printf("%s\n", result.message.c_str());
       std::fflush(stdout);

@@ -25,11 +25,19 @@
   X(wave_width_hard_coded, S1) X(shuffle_lane_in_5_bits, S2) X(shuffle_moves_16_bits, S2) \
   X(ballot_in_32_bits, S3) X(ballot_counts_absent_lanes, S3) X(shuffle_assumes_full_wave, S4) \
   X(empty_sub_group_barrier, S5) X(sub_group_barrier_is_group_wide, S5) \
+  X(atomics_scoped_to_the_group, A1) X(local_atomics_not_atomic, A1) X(atomic_add_in_32_bits, A1) \
+  X(unsigned_compared_as_signed, A1) X(updates_return_the_new_value, A1) \
+  X(compare_exchange_keeps_expected, A1) X(compare_exchange_compares_32_bits, A1) \
+  X(float_atomics_scoped_to_the_group, A2) X(doubles_added_as_floats, A2) X(floats_compared_as_integers, A2) \
+  X(atomic_minimum_drops_nan, A2) X(compare_exchange_compares_floats, A2) \
+  X(updates_never_release, A3) X(updates_never_acquire, A3) X(fence_only_stops_the_compiler, A3) \
+  X(atomic_store_only_volatile, A3) X(atomic_load_only_volatile, A3) X(compare_exchange_always_relaxed, A3) \
   X(required_size_taken_for_256, K1) X(size_bound_rounded_down, K2) X(group_bound_taken_for_items, K3) \
   X(kernel_error_swallowed, K6) X(assertion_text_lost, K6) X(divergent_barrier_ignored, K7) \
   X(for_each_includes_the_end, R1) X(for_each_ignores_offsets, R2) X(for_each_drops_the_tail, R3) \
   X(for_each_counts_in_32_bits, R5) X(reduce_applies_init_twice, R6) X(reduce_starts_from_zero, R6) \
-  X(reduce_order_varies, R7) X(reduce_skips_empty_ranges, R8) X(reductions_share_one_result, R10) \
+  X(reduce_order_varies, R7) X(reduce_skips_empty_ranges, R8) X(wide_stores_tear, R9) \
+  X(reductions_share_one_result, R10) \
   X(kernels_jump_the_queue, Q1) X(wait_returns_early, Q2) X(other_threads_launches_lost, Q3) X(queue_ignores_events, Q4) \
   X(event_wait_returns_early, Q5) X(event_time_in_milliseconds, Q5) X(free_waits_for_one_queue, Q6) \
   X(full_queue_drops_work, Q7) \

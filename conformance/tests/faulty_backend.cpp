@@ -4,6 +4,8 @@
 #include <cstring>
 #include <string>
 
+#include "memory_model.hpp"
+
 namespace faulty {
 namespace {
 
@@ -67,10 +69,12 @@ void backend::dispatch_erased(ki::grid shape, const std::shared_ptr<const void>&
     int barriers_passed = 0;
     item raw{&real, real.id, real.group, size, &barriers_passed};
     if (pairs) raw.group.x = 2 * real.group.x + std::exchange(raw.id.y, 0);
+    memory_model::start_turn(raw.group.x, 0);
     run(entry.get(), raw);
   };
   try {
     inner_.dispatch(shape, wrapped);
+    if (memory_model::enabled) enqueue(memory_model::end_launch);
     if (is(fault::first_group_runs_twice)) inner_.dispatch({{1, 1, 1}, size, shape.local_bytes}, wrapped);
   } catch (const ki::backend_error&) {
     if (!is(fault::launch_error_swallowed)) throw;
@@ -100,6 +104,7 @@ std::shared_ptr<void> backend::allocate(std::size_t bytes) const {
     return offset_by(arena, std::exchange(used, used + bytes / 128 * 128));
   }
   const std::shared_ptr<void> memory = inner_.allocate(bytes + slack);
+  memory_model::add_allocation(memory, bytes);
   if (is(fault::allocation_misaligned)) return offset_by(memory, 8);
   // Freed memory is at once someone else's, who writes to it.
   return {memory.get(), [memory, bytes, own = *this](void* address) {

@@ -6,6 +6,7 @@
 #include <ki/emulator.hpp>
 
 #include "faults.hpp"
+#include "memory_model.hpp"
 
 namespace faulty {
 
@@ -30,7 +31,7 @@ struct item {
   std::byte* local_memory() const { return real->local_memory() + (is(fault::local_memory_misaligned) ? 16 : 0); }
 
   void barrier() const {
-    if (is(fault::empty_barrier) || (is(fault::only_first_barrier_waits) && (*barriers_passed)++ > 0) ||
+    if (is(fault::empty_barrier) || (is(fault::only_first_barrier_waits) && *barriers_passed > 0) ||
         (is(fault::barrier_only_in_one_dimension) && size.count() > size.x) ||
         (is(fault::no_barrier_in_groups_of_one_wave) && size.count() <= sub_group_width()) ||
         (is(fault::barrier_only_in_first_group) && group.x > 0)) {
@@ -38,6 +39,7 @@ struct item {
     }
     if (is(fault::barrier_within_one_wave)) return real->sub_group_barrier(0);
     real->barrier();
+    memory_model::start_turn(group.x, ++*barriers_passed);
   }
 
   int sub_group_width() const { return is(fault::wave_width_hard_coded) ? 32 : real->sub_group_width(); }

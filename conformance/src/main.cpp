@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <future>
 #include <ki/conformance/harness.hpp>
+#include <ki/conformance/output.hpp>
 #include <list>
 #include <string>
 #include <string_view>
@@ -51,6 +52,7 @@ outcome run_watched(const std::string& backend, const rule& checked) {
     const std::string message =
         detail::format("rule %s (%s) is broken\n  it hangs: no end after %ld s\n  repeat it with --ki_seed=%lu",
                        checked.id.c_str(), checked.name.c_str(), limit.count(), state().seed);
+    restore_output();
     std::printf("%s\n", message.c_str());
     state().results.push_back({backend, &checked, {verdict::failed, message}});
     report();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 // clang-format off
 #define KI_FAULTS(X) \
@@ -33,6 +34,9 @@
   X(updates_never_release, A3) X(updates_never_acquire, A3) X(fence_only_stops_the_compiler, A3) \
   X(atomic_store_only_volatile, A3) X(atomic_load_only_volatile, A3) X(compare_exchange_always_relaxed, A3) \
   X(required_size_taken_for_256, K1) X(size_bound_rounded_down, K2) X(group_bound_taken_for_items, K3) \
+  X(printing_discarded, K4) X(printed_integers_in_32_bits, K4) \
+  X(double_math_in_float, K5) X(round_ties_to_even, K5) X(fmin_is_a_comparison, K5) X(fma_not_fused, K5) \
+  X(remainder_is_fmod, K5) \
   X(kernel_error_swallowed, K6) X(assertion_text_lost, K6) X(divergent_barrier_ignored, K7) \
   X(for_each_includes_the_end, R1) X(for_each_ignores_offsets, R2) X(for_each_drops_the_tail, R3) \
   X(for_each_counts_in_32_bits, R5) X(reduce_applies_init_twice, R6) X(reduce_starts_from_zero, R6) \
@@ -57,6 +61,15 @@ enum class fault : std::uint8_t {
 /// Each fault is tried in a process of its own, which sets this once.
 inline fault active = fault::none;
 
+/// For faults in functions that the host calls too.
+inline thread_local bool in_kernel = false;
+
 inline bool is(fault which) { return active == which; }
+
+template <class T>
+T through_32_bits(T value) {
+  if constexpr (std::is_integral_v<T>) return static_cast<T>(static_cast<std::int32_t>(value));
+  return value;
+}
 
 }  // namespace faulty

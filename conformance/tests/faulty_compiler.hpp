@@ -21,7 +21,7 @@
 #define KI_NO_UNROLL
 #define KI_ASSUME(condition) static_cast<void>(0)
 #define KI_PROCESS_WIDE __attribute__((visibility("default")))
-#define KI_PRINTF(...) static_cast<void>(::printf(__VA_ARGS__))
+#define KI_PRINTF(...) ::faulty::compiler::print(__VA_ARGS__)
 #define KI_TRAP() __builtin_trap()
 
 namespace faulty::compiler {
@@ -36,6 +36,12 @@ template <class T>
 inline constexpr bool copies_to_device = std::is_trivially_copyable_v<T>;
 
 inline std::int32_t opaque(std::int32_t value) { return value; }
+
+template <class... Values>
+void print(const char* format, Values... values) {
+  if (is(fault::printing_discarded)) return;
+  std::printf(format, (is(fault::printed_integers_in_32_bits) ? through_32_bits(values) : values)...);
+}
 
 enum class rmw : std::uint8_t { exchange, add, min, max, bit_and, bit_or, bit_xor };
 

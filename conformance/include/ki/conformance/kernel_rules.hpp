@@ -5,7 +5,10 @@
 #include <cmath>
 #include <cstdint>
 #include <ki/conformance/kernels.hpp>
+#include <ki/conformance/output.hpp>
+#include <limits>
 #include <stdexcept>
+#include <string>
 #include <vector>
 
 namespace ki::conformance {
@@ -63,25 +66,28 @@ void a_bound_on_groups_is_kept(context<B>& c) {
 template <class B>
 void ids_come_in_any_integer_type(context<B>& c) {
   auto out = c.zeros(101);
-  c.launch({.ndrange = 101},
-           named(
-               "ids {%s} \"quoted\"",
-               KI_LAMBDA(item_t<B> item, view<cell> result) {
-                 const basic_index3<int> id = item.template global_id<int>();
-                 const basic_index3<std::uint8_t> all = item.template ndrange<std::uint8_t>();
-                 KI_ASSERT(id.y == 0);
-                 if (id.x < 0) KI_PRINTF("a negative id: %d\n", id.x);
-                 if (id.x < all.x)
-                   result[id.x] = item.template group_id<short>().x * item.template local_size<short>().x +
-                                  item.template local_id<short>().x;
-               }),
-           out);
+  const auto kernel = KI_LAMBDA(item_t<B> item, view<cell> result) {
+    const basic_index3<int> id = item.template global_id<int>();
+    const basic_index3<std::uint8_t> all = item.template ndrange<std::uint8_t>();
+    KI_ASSERT(id.y == 0);
+    if (id.x == 77) KI_PRINTF("%s %d %lld %.2f\n", "item", id.x, id.x * 1'000'000'000LL, id.x / 4.0);
+    if (id.x < all.x)
+      result[id.x] =
+          item.template group_id<short>().x * item.template local_size<short>().x + item.template local_id<short>().x;
+  };
+  const std::string printed = printed_by([&] {
+    c.launch({.ndrange = 101}, named("ids {%s} \"quoted\"", kernel), out);
+    synchronize(c.be);
+  });
   c.expect_same(c.read(out), sequence(101), "the ids");
+  c.note("a kernel printed \"" + printed + '"');
+  c.expect(printed.find("item 77 77000000000 19.25\n") != std::string::npos,
+           "\"item 77 77000000000 19.25\" is on standard output after a wait");
 }
 
 /// The standard functions that a kernel may call.
 struct standard_math {
-  static constexpr int functions = 42;
+  static constexpr int functions = 47;
 
   template <WorkItem Item, class T>
   KI_FUNCTION void operator()(Item /*item*/, view<T> out, T x, T y) const {
@@ -90,6 +96,11 @@ struct standard_math {
 
   template <class T>
   KI_FUNCTION static void evaluate(T* out, T x, T y) {
+    // From the arguments, so that no call is folded.
+    const T one = std::ceil(x);
+    const T tie = y - one / 4;
+    const T nan = std::sqrt(-x);
+    const T tiny = one * std::numeric_limits<T>::epsilon();
     const T values[functions] = {std::abs(-x),
                                  std::fabs(-x),
                                  std::min(x, y),
@@ -97,12 +108,12 @@ struct standard_math {
                                  std::fmin(x, y),
                                  std::fmax(x, y),
                                  std::fma(x, y, x),
-                                 std::fmod(y, x),
-                                 std::remainder(y, x),
+                                 std::fmod(y, 2 * x),
+                                 std::remainder(y, 2 * x),
                                  std::copysign(x, -y),
-                                 std::floor(y),
+                                 std::floor(-y),
                                  std::ceil(y),
-                                 std::trunc(y),
+                                 std::trunc(-y),
                                  std::round(y),
                                  std::rint(y),
                                  std::sqrt(y),
@@ -129,9 +140,14 @@ struct standard_math {
                                  std::erf(x),
                                  std::erfc(x),
                                  std::tgamma(y),
-                                 T(std::isnan(std::sqrt(-x))),
+                                 T(std::isnan(nan)),
                                  T(std::isinf(std::exp(y * 1000))),
-                                 T(std::isfinite(y))};
+                                 T(std::isfinite(y)),
+                                 std::round(tie),
+                                 std::rint(tie),
+                                 std::fmin(x, nan) + std::fmin(nan, y),
+                                 std::fmax(x, nan) + std::fmax(nan, y),
+                                 std::fma(one + tiny, one - tiny, -one) / (tiny * tiny)};
     for (int i = 0; i < functions; ++i) out[i] = values[i];
   }
 };

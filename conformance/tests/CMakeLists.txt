@@ -6,6 +6,15 @@ foreach(function IN ITEMS pow round fmin fma remainder)
   target_compile_options(broken_backends PRIVATE -fno-builtin-${function})
   target_link_options(broken_backends PRIVATE LINKER:--wrap=${function})
 endforeach()
+
+# The devices' own tests of rules N, with the code objects that they load.
+target_sources(broken_backends PRIVATE native/faulty_gpu.cpp ${PROJECT_SOURCE_DIR}/backends/gpu/tests/native_kernel_tests.cpp)
+target_include_directories(broken_backends PRIVATE native)
+target_link_libraries(broken_backends PRIVATE fake_runtime GTest::gtest)
+file(CONFIGURE OUTPUT loaded.cubin CONTENT fake)
+file(CONFIGURE OUTPUT loaded.ptx CONTENT fake)
+file(CONFIGURE OUTPUT foreign.bin CONTENT foreign)
+
 ki_own_code(broken_backends)
 add_test(NAME broken_backends COMMAND broken_backends)
 

@@ -10,6 +10,7 @@
 
 #include "faulty_backend.hpp"
 #include "memory_model.hpp"
+#include "native/native_rules.hpp"
 
 namespace {
 
@@ -45,7 +46,8 @@ struct broken_backend {
 }  // namespace
 
 int main() {
-  const std::vector<rule> rules = ki::conformance::rules_for<faulty::backend>([] { return faulty::backend{}; });
+  std::vector<rule> rules = ki::conformance::rules_for<faulty::backend>([] { return faulty::backend{}; });
+  faulty::gpu::add_native_rules(rules);
   bool sound_passes = true;
   for (const rule& checked : rules) {
     if (checked.is_slow() || gives(verdict::passed, checked, faulty::fault::none)) continue;

@@ -67,6 +67,13 @@ int main() {
       std::printf("FAILED: not caught by rule %s\n", broken.rule);
     }
   }
+  bool all_named = true;
+  for (const rule& checked : rules) {
+    const bool is_exempt = std::ranges::count(faulty::rules_without_faults, checked.id) > 0;
+    if (is_exempt != (std::ranges::count(all, checked.id, &broken_backend::rule) > 0)) continue;
+    std::printf("FAILED: rule %s needs either a fault or a place in rules_without_faults\n", checked.id.c_str());
+    all_named = false;
+  }
   std::printf("%zu of %zu broken backends caught\n", caught, all.size());
-  return sound_passes && caught == all.size() ? EXIT_SUCCESS : EXIT_FAILURE;
+  return sound_passes && all_named && caught == all.size() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -55,6 +55,14 @@
 
 namespace faulty {
 
+/// The rules that no fault names, since a backend has no part of its own in them.
+inline constexpr const char* rules_without_faults[] = {
+    "M5", "L6", "C4",  // The library refuses before it calls the backend.
+    "M9", "L4",        // Nothing empty reaches the backend.
+    "L8",              // It gets the arguments as one block, which D4 and L7 cover.
+    "R4",              // The library decides what may alias, and only an optimiser acts on that.
+};
+
 enum class fault : std::uint8_t {
   none,
 #define KI_NAME(name, rule) name,

@@ -47,7 +47,7 @@
   X(full_queue_drops_work, Q7) \
   X(capture_runs_the_work, C1) X(graph_runs_only_once, C1) X(graph_drops_copies, C2) X(update_ignored, C3) \
   X(all_queues_compare_equal, C5) X(no_barrier_between_stages, C6) X(steps_count_from_one, C7) \
-  X(native_grid_axes_swapped, N1) X(native_group_flattened, N1) \
+  X(native_grid_axes_swapped, N1) X(native_group_flattened, N1) X(native_launch_skips_capture, N1) \
   X(launch_bounds_ignored, N2) X(native_grid_clipped, N2) X(native_integers_narrowed, N2) \
   X(dynamic_local_memory_dropped, N3) X(large_local_memory_not_enabled, N3) \
   X(missing_symbol_taken_for_a_bad_file, N4) X(architecture_not_checked, N4)

@@ -16,10 +16,10 @@ has() { grep -qE -e "$2" <<<"$(describe "$1")" || { echo "$1 lacks /$2/"; exit 1
 lacks() { ! grep -qE -e "$2" <<<"$(describe "$1")" || { echo "$1 has /$2/"; exit 1; }; }
 
 if [ -z "$readelf" ]; then
-  bound='\.maxntid' loads_size='%ntid' wide_arithmetic='(mul|mad)\.lo\.s64'
+  bound='\.maxntid' loads_size='%ntid' narrow_sum='add\.s32'
   lacks no_attributes "$bound"
 else
-  bound='\.max_flat_workgroup_size:' loads_size='hidden_group_size_x' wide_arithmetic='s_mul_hi_u32'
+  bound='\.max_flat_workgroup_size:' loads_size='hidden_group_size_x' narrow_sum='s_add_i32'
   has no_attributes "$bound +1024"
   has few_groups '\.max_num_workgroups_x: +1000'
   has few_groups '\.max_num_workgroups_y: +70'
@@ -31,6 +31,6 @@ has at_most_512 "$bound +512"
 has no_attributes "$loads_size"
 lacks requires_16_by_16 "$loads_size"
 lacks requires_1024 "$loads_size"
-has no_attributes "$wide_arithmetic"
-lacks few_groups "$wide_arithmetic"
+lacks no_attributes "$narrow_sum"
+has few_groups "$narrow_sum"
 echo "every attribute reached $binary"

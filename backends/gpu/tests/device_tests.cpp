@@ -58,6 +58,19 @@ TEST_F(device, a_borrowed_stream_may_go_first) {
   EXPECT_EQ(ki::to_host(be(), result), std::vector<int>(1000, 7));
 }
 
+TEST_F(device, an_update_may_move_a_copy_to_another_kind_of_memory) {
+  const auto source = ki::full<int>(be(), 7, 1000);
+  ki::buffer<int> targets[] = {ki::allocate<int>(be(), 1000), ki::allocate<int>(be(), ki::memory_kind::pinned, 1000),
+                               ki::allocate<int>(be(), ki::memory_kind::unified, 1000), ki::allocate<int>(be(), 1000)};
+  auto graph = ki::capture(be(), [] {});
+  for (auto& target : targets) {
+    ki::fill(be(), target, 0);
+    graph.update([&] { ki::copy(be(), target, source); });
+    graph.replay();
+  }
+  for (const auto& target : targets) EXPECT_EQ(ki::to_host(be(), target), std::vector<int>(1000, 7));
+}
+
 /// Holds 100 values at once.
 struct short_of_registers {
   KI_FUNCTION void operator()(item it, ki::view<unsigned> out, int rounds) const {

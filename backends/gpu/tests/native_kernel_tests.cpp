@@ -35,9 +35,15 @@ TEST_F(native_kernels, N1_a_global_function_launches_through_the_same_options) {
   ki::launch(be(), {.ndrange = std::array{101, 37, 11}}, count_visits, counts, 101, 37, std::size_t{11});
   ki::launch(be(), {.ndrange = {101, 37}, .work_group_size = {7, 5}}, ki::named("visits", &count_visits), counts.data(),
              101, 37, 1);
-  ki::capture(be(), [&] { ki::launch(be(), {.ndrange = 101}, count_visits, counts, 101, 1, 1); }).replay();
+  const auto first = [&](int count) {
+    return [&, count] { ki::launch(be(), {.ndrange = count}, count_visits, counts, count, 1, 1); };
+  };
+  auto graph = ki::capture(be(), first(50));
+  graph.update(first(101));
+  graph.replay();
+  graph.replay();
   const std::vector<int> found = ki::to_host(be(), counts);
-  for (int i = 0; i < counts.size(); ++i) ASSERT_EQ(found[i], i < 101 ? 3 : i < 101 * 37 ? 2 : 1) << i;
+  for (int i = 0; i < counts.size(); ++i) ASSERT_EQ(found[i], i < 101 ? 4 : i < 101 * 37 ? 2 : 1) << i;
 }
 
 TEST_F(native_kernels, N2_launch_bounds_and_limits_are_kept) {
@@ -62,7 +68,12 @@ TEST_F(native_kernels, N3_a_kernel_loads_by_its_symbol) {
     const auto size =
         ki::launch(be(), {.ndrange = 1 << 20}, reverse, values, 1 << 20, ki::local_per_item<int>()).work_group_size.x;
     EXPECT_EQ(ki::to_host(be(), values)[size], 2 * size - 1);
-    ki::launch(be(), {.ndrange = 1 << 20, .work_group_size = size}, reverse, values, 1 << 20, ki::local<char>(60'000));
+    auto graph = ki::capture(be(), [&] { ki::launch(be(), {}, reverse, values, 0, ki::local<int>(1)); });
+    graph.update([&] {
+      ki::launch(be(), {.ndrange = 1 << 20, .work_group_size = size}, reverse, values, 1 << 20,
+                 ki::local<char>(60'000));
+    });
+    graph.replay();
     EXPECT_EQ(ki::to_host(be(), values)[size], size);
   }
 }

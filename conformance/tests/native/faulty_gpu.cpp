@@ -75,6 +75,9 @@ void runtime::launch(ki::gpu::kernel_handle kernel, ki::grid shape, void** argum
   if (is(fault::native_group_flattened)) shape.work_group_size = {shape.work_group_size.count(), 1, 1};
   if (is(fault::native_grid_clipped)) shape.num_groups.y = std::min<std::int64_t>(shape.num_groups.y, 65'535);
 
+  static const stream first_queue = queue;
+  if (is(fault::native_launch_skips_capture)) queue = first_queue;
+
   const native_code& code = code_of(kernel);
   const std::size_t dynamic_bytes = shape.local_bytes - ki::collective_scratch_bytes;
   if (dynamic_bytes > code.allowed_local_bytes) check(fakeErrorInvalidValue, "ModuleLaunchKernel");

@@ -34,6 +34,9 @@ struct runtime : ki::fake::runtime {
   static ki::gpu::kernel_facts inspect(ki::gpu::kernel_handle kernel);
   static void allow_local_bytes(ki::gpu::kernel_handle kernel, std::size_t bytes);
   static void launch(ki::gpu::kernel_handle kernel, ki::grid shape, void** arguments, stream queue);
+  static bool try_edit(executable_graph ready, graph_node node, const ki::gpu::command& work) {
+    return !work.kernel.from_module && ki::fake::runtime::try_edit(ready, node, work);
+  }
 };
 
 template <class... Parameters>

@@ -69,6 +69,22 @@ void an_update_replaces_the_work(context<B>& c) {
       model[i % count] = affine::model(model[i % count], 3, round + i / count);
   }
   c.expect_same(c.read(values), model, "the values after updates of scalars, sizes and the number of launches");
+
+  // Each replay is still queued when the next update changes its kernel, and its copy's size and both ends.
+  auto source = c.zeros(9);
+  auto copied = c.zeros(9);
+  for (std::int64_t i = 0; i < 3; ++i) {
+    const interval part{i * i, (i + 1) * (i + 1)};
+    step.update([&] {
+      if (i == 1) apply_affine(c.be, source.view(), source.view(), 3, 4);
+      if (i != 1) fill(c.be, source, i + 1);
+      ki::copy(c.be, copied.subview(part), source.subview(part));
+    });
+    step.replay();
+  }
+  const cell second = affine::model(1, 3, 4);
+  c.expect_same(c.read(copied), {1, second, second, second, 3, 3, 3, 3, 3},
+                "the values after updates of kernels and copies");
 }
 
 template <class B>

@@ -106,7 +106,7 @@ struct kokkos_peer {
       kokkos_for(y.range(), link{plain_array(y), size});
     });
     c.add("Kokkos graph", [](const B& /*be*/, view<float, Rank> y, const step_size<Bytes>& size) {
-      auto graph = Kokkos::Experimental::create_graph(space(), [&](auto root) {
+      auto graph = Kokkos::Experimental::create_graph(space(), [&](const auto& root) {
         Kokkos::Experimental::GraphNodeRef<kokkos_space> last = root;
         for (int i = 0; i < chain::links_in_a_graph; ++i) {
           last = last.then_parallel_for(kokkos_policy(y.range(), kokkos_is_on_gpu),
@@ -114,7 +114,7 @@ struct kokkos_peer {
         }
       });
       return [held = std::make_shared<decltype(graph)>(std::move(graph))] {
-        for (int i = 0; i < chain::links / chain::links_in_a_graph; ++i) held->submit(space());
+        for (int i = 0; i < chain::links / chain::links_in_a_graph; ++i) held->submit();
       };
     });
   }

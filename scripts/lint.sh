@@ -1,26 +1,38 @@
 #!/usr/bin/env bash
-# clang-format and clang-tidy on all code, and shellcheck on the scripts. It needs AMD's HIP toolchain.
+# clang-format and clang-tidy on all code, and shellcheck on the scripts. It needs CUDA, AMD's HIP toolchain and Kokkos.
 source "$(dirname "$0")/common.sh"
 need clang-format-19 clang-tidy-19 libomp-19-dev shellcheck
 
 git ls-files -z '*.hpp' '*.cpp' '*.inc' '*.h' | xargs -0 clang-format-19 --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck -x -P scripts -e SC1091,SC2016,SC2154
 
-# Every source, as plain C++ or as the host side of HIP. Those for CUDA alone are beyond clang 19.
+common="-std=c++20 -DKI_TRACE -DOMPI_SKIP_MPICXX $(mpicxx --showme:incdirs | sed 's/[^ ]*/-isystem &/g')"
+common+=" $(printf -- '-I%s ' ./*/include backends/*/include backends/gpu/tests)"
+cpu="$common -fopenmp -DKI_DEFAULT_CPU -DKI_BENCH_KOKKOS -isystem /usr/include/trilinos"
+
 amd_options
-hip_flags=${options[2]#*=}
-tidy() {
-  local flags=(-std=c++20 -fopenmp -DKI_DEFAULT_CPU -Ibackends/gpu/tests -isystem /usr/include/trilinos)
-  read -ra more <<<"$(mpicxx --showme:incdirs | sed 's/[^ ]*/-isystem &/g') $(printf -- '-I%s ' ./*/include backends/*/include)"
-  if [[ $1 == *:hip ]]; then
-    read -ra flags <<<"-std=c++20 -x hip --cuda-host-only -DKI_DEFAULT_HIP $hip_flags"
-  fi
-  clang-tidy-19 --quiet "${1%:hip}" -- "${flags[@]}" "${more[@]}" -DOMPI_SKIP_MPICXX 2> >(grep -v 'warnings\? generated' >&2)
+amd="$common -x hip -DKI_DEFAULT_HIP ${options[2]#*=}"
+
+# clang 19 predates CUDA 13, whose headers it reads with scripts/clang_cuda and one empty macro.
+nvidia_options
+toolkit=$(dirname "$(dirname "$(readlink -f "$(command -v nvcc)")")")
+nvidia="$common -x cuda --cuda-path=$toolkit --offload-arch=sm_90 -nogpulib -isystem $toolkit/include/cccl"
+nvidia+=" -isystem scripts/clang_cuda -include scripts/clang_cuda/as_nvcc.hpp -D_NV_RSQRT_SPECIFIER="
+hip_on_nvidia="$nvidia -DKI_DEFAULT_HIP -D__HIP_PLATFORM_NVIDIA__ ${options[-1]#*=}"
+
+# A source and its flags on each line, the slowest first.
+runs() {
+  echo "bench/bench.cpp $nvidia -DKI_DEFAULT_CUDA --cuda-host-only"
+  echo "bench/bench.cpp $amd --cuda-host-only"
+  echo "examples/tour.cpp $hip_on_nvidia --cuda-host-only"
+  echo "examples/tour.cpp $nvidia -DKI_DEFAULT_CUDA --cuda-device-only"
+  echo "examples/tour.cpp $amd --cuda-device-only"
+  git ls-files '*.cpp' | while read -r file; do
+    case $file in
+      *with_thrust*) echo "$file $nvidia -DKI_DEFAULT_CUDA --cuda-host-only" ;;
+      *device_* | *native_kernel* | *stream_order* | *_kernels.cpp | *existing_hip*) echo "$file $amd --cuda-host-only" ;;
+      *) echo "$file $cpu" ;;
+    esac
+  done
 }
-export -f tidy
-export hip_flags
-{
-  echo bench/bench.cpp:hip
-  git ls-files '*.cpp' | grep -v -e with_thrust -e compile_errors/ |
-    sed -E '/device_|native_kernel|stream_order|loaded_kernels|attribute_kernels|existing_hip|gpu_only/ s/$/:hip/'
-} | xargs -P "$(nproc)" -n 1 bash -c 'tidy "$1"' tidy
+runs | xargs -P "$(nproc)" -L 1 bash -c 'clang-tidy-19 --quiet "$0" -- "$@"' 2> >(grep -v 'warnings\? generated' >&2)

@@ -20,7 +20,7 @@ if(KI_GPU_BACKENDS)
   test_page(gpu docs/gpu.md ${backend})
   if(CMAKE_CUDA_COMPILER_LOADED)
     add_test(NAME compile_errors_nvcc COMMAND ${check_errors} ${CMAKE_CUDA_COMPILER} -std=c++20 -x cu --extended-lambda
-      --expt-relaxed-constexpr ${KI_INCLUDE_FLAGS} -ptx -o mistakes.ptx)
+      --expt-relaxed-constexpr ${KI_INCLUDE_FLAGS} -arch=sm_75 -ptx -o mistakes.ptx)
   endif()
 endif()
 if(KI_BUILD_CPU)

@@ -39,7 +39,7 @@ if has clang++-19; then consume from_folder -DHOW=add_subdirectory -DFROM="$PWD"
 if nvidia_options; then
   consume cuda_language -DHOW=add_subdirectory -DFROM="$PWD" -DGPU_LANGUAGE=CUDA "${options[@]:0:2}" "${no_cpu_or_gtest[@]}"
   echo "== plain -I with nvcc"
-  nvcc -std=c++20 --extended-lambda --expt-relaxed-constexpr -I"$work/moved/include" -x cu "$work"/consumer/*.cpp -o "$work/plain"
+  nvcc -std=c++20 -arch=sm_75 --extended-lambda --expt-relaxed-constexpr -I"$work/moved/include" -x cu "$work"/consumer/*.cpp -o "$work/plain"
   "$work/plain"
 fi
 if amd_options; then

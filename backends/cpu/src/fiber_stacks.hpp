@@ -36,20 +36,19 @@ class fiber_stacks {
   }
   std::byte* top(int stack) const { return bottom(stack) + usable_bytes; }
 
-  void mark(int stack) const { std::fill_n(end_of(stack), pattern_words, pattern); }
+  void mark(int stack) const {
+    std::fill_n(reinterpret_cast<std::uint64_t*>(bottom(stack) - pattern_bytes), pattern_words, pattern);
+  }
 
   /// `frame` is an address in the fiber's current frame.
-  bool has_overflowed(int stack, const void* frame) const {
-    std::uint64_t changes = 0;
-    for (std::size_t i = 0; i < pattern_words; ++i) changes |= end_of(stack)[i] ^ pattern;
-    return frame < bottom(stack) || changes != 0;
+  static bool has_overflowed(const std::byte* bottom, const void* frame) {
+    const auto* end = reinterpret_cast<const std::uint64_t*>(bottom - pattern_bytes);
+    return frame < bottom || end[0] != pattern || end[1] != pattern || end[2] != pattern || end[3] != pattern;
   }
 
   static constexpr std::size_t usable_bytes = fiber_stack_bytes + 4096 + 256;
 
  private:
-  std::uint64_t* end_of(int stack) const { return reinterpret_cast<std::uint64_t*>(bottom(stack) - pattern_bytes); }
-
   static constexpr std::uint64_t pattern = 0xa55a'0ff5'7ac4'e4d5;
   static constexpr std::size_t pattern_words = 4;
   static constexpr std::size_t pattern_bytes = 64;

@@ -158,6 +158,55 @@ TEST(fibers, a_stack_overflow_is_an_error) {
   EXPECT_EQ(ki::to_host(be, total)[0], 8);
 }
 
+template <class Kernel>
+std::string error_of_a_group(int size, const Kernel& kernel) {
+  try {
+    ki::launch(backend(), {.work_group_size = size}, kernel);
+  } catch (const ki::backend_error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+TEST(fibers, a_deadlock_after_many_barriers_counts_who_came) {
+  const auto leaves = [](item it) {
+    for (int round = 0; round < (it.local_id().x == 70 ? 3 : 4); ++round) it.barrier();
+  };
+  EXPECT_PRED_FORMAT2(testing::IsSubstring,
+                      "only 99 of the 100 work-items of a group reached a barrier or collective: work-item (70, 0, 0)",
+                      error_of_a_group(100, leaves));
+  const auto strays = [](item it) {
+    it.barrier();
+    for (int round = 0; round < (it.local_id().x == 40 ? 3 : 4); ++round) it.sub_group_barrier();
+    it.barrier();
+  };
+  EXPECT_PRED_FORMAT2(
+      testing::IsSubstring,
+      "only 31 of the 32 work-items of a sub-group reached a barrier or collective: work-item (40, 0, 0)",
+      error_of_a_group(100, strays));
+}
+
+TEST(fibers, an_exception_between_barriers_unwinds_every_item) {
+  struct counted {
+    int* destroyed;
+    ~counted() { ++*destroyed; }
+  };
+  const auto kernel = [](item it, ki::view<int> out, int thrower) {
+    const counted guard{&out[0]};
+    it.barrier();
+    it.barrier();
+    if (it.local_id().x == thrower) throw std::domain_error("bad item");
+    it.barrier();
+    ++out[1];
+  };
+  const backend be;
+  for (const int thrower : {0, 1, 50, 99}) {
+    auto counts = ki::zeros<int>(be, 2);
+    EXPECT_THROW(ki::launch(be, {.work_group_size = 100}, kernel, counts, thrower), std::domain_error);
+    EXPECT_EQ(ki::to_host(be, counts), (std::vector{100, 0})) << thrower;
+  }
+}
+
 TEST(kernels, print) {
   testing::internal::CaptureStdout();
   ki::launch(backend(), {.work_group_size = 2}, [](item it) { KI_PRINTF("item %d\n", it.local_id<int>().x); });

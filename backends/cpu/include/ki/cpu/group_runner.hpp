@@ -35,11 +35,7 @@ class item_order {
   ~item_order() = default;
 };
 
-/// What an item that has just been resumed needs of the scheduler.
-struct handover {
-  boost::context::detail::fcontext_t* previous = nullptr;  ///< Where the context that it came from belongs.
-  bool is_routine = true;                                  ///< No failure, and no sanitizer to tell.
-};
+enum class barrier_scope : std::uint8_t { group, sub_group };
 
 /// A thread's means to run the groups of one job.
 class group_runner {
@@ -59,17 +55,18 @@ class group_runner {
   void run_group(index3 group, item_order& order) const;
 
   /// The item on the thread's own stack is about to wait; those before it are done.
-  void start_fibers(index3 group, int linear_id) const;
+  [[gnu::always_inline]] void start_fibers(index3 group, int linear_id) const {
+    start_fibers(state_, group, linear_id);
+  }
   /// That item is done: runs the rest of its group.
   void finish_fibers() const;
 
-  // The jump is inlined into the kernel: a return across it would be mispredicted every time.
-  [[gnu::always_inline]] void barrier() const { go_to(arrive_in_group()); }
-  [[gnu::always_inline]] void sub_group_barrier() const { go_to(arrive_in_sub_group()); }
+  [[gnu::always_inline]] void barrier() const { land(arrive(state_, barrier_scope::group)); }
+  [[gnu::always_inline]] void sub_group_barrier() const { land(arrive(state_, barrier_scope::sub_group)); }
 
   /// A sub-group barrier that returns the word of every lane, valid until the next exchange.
   [[gnu::always_inline]] const std::uint32_t* exchange(std::uint32_t word) const {
-    const std::uint32_t* words = publish(word);
+    const std::uint32_t* words = publish(state_, word);
     sub_group_barrier();
     return words;
   }
@@ -77,26 +74,24 @@ class group_runner {
  private:
   friend class scheduler;
   using context = boost::context::detail::fcontext_t;
-  explicit group_runner(handover* state) : state_(state) {}
-  scheduler& state() const;
+  using transfer = boost::context::detail::transfer_t;
+  explicit group_runner(scheduler* state) : state_(state) {}
 
-  /// These return the context to run next, or null for the caller's own.
-  context arrive_in_group() const;
-  context arrive_in_sub_group() const;
-  void resumed(context origin) const;
-  const std::uint32_t* publish(std::uint32_t word) const;
+  // Static, so that a kernel can keep its work-item in registers.
+  static void start_fibers(scheduler* state, index3 group, int linear_id);
+  static transfer arrive(scheduler* state, barrier_scope scope);
+  static void resumed(scheduler* state, context origin);
+  static const std::uint32_t* publish(scheduler* state, std::uint32_t word);
 
-  [[gnu::always_inline]] void go_to(context next) const {
-    if (next == nullptr) return;
-    const context previous = boost::context::detail::jump_fcontext(next, state_).fctx;
-    if (state_->is_routine) {
-      *state_->previous = previous;
-    } else {
-      resumed(previous);
-    }
+  /// The item that jumped here says where its context belongs, unless there is a failure or a sanitizer
+  /// to see to. This is inlined into the kernel: a return across the jump would be mispredicted.
+  [[gnu::always_inline]] void land(transfer from) const {
+    if (from.data == nullptr) [[unlikely]]
+      return resumed(state_, from.fctx);
+    *static_cast<context*>(from.data) = from.fctx;
   }
 
-  handover* state_;
+  scheduler* state_;
 };
 
 // Under a GPU compiler these members are also compiled for the device, where they are never called.
@@ -136,10 +131,9 @@ struct raw_item {
 
  private:
   [[gnu::always_inline]] group_runner fibers() const {
-    const group_runner copy = runner;
-    if (!*on_fibers) copy.start_fibers(group, static_cast<int>((id.z * size.y + id.y) * size.x + id.x));
+    if (!*on_fibers) runner.start_fibers(group, static_cast<int>((id.z * size.y + id.y) * size.x + id.x));
     *on_fibers = true;
-    return copy;
+    return runner;
   }
 
   static std::uint64_t count_votes(const std::uint32_t* votes, std::uint64_t members) {
@@ -151,13 +145,18 @@ struct raw_item {
 
 #undef KI_ON_HOST
 
+/// The copies spare a barrier from reading cache lines further up the stack.
+template <class Entry>
+[[gnu::flatten]] void run_one_item(const void* entry, const raw_item& item) {
+  bool on_fibers = *item.on_fibers;
+  const raw_item own{item.id, item.group, item.size, item.memory, item.width, item.runner, &on_fibers};
+  (*static_cast<const Entry*>(entry))(own);
+  *item.on_fibers = on_fibers;
+}
+
 template <class Entry>
 group_job make_group_job(const grid& shape, const Entry& entry, int sub_group_size) {
-  group_job job{[](const void* held, const raw_item& item) { (*static_cast<const Entry*>(held))(item); },
-                &entry,
-                shape,
-                sub_group_size,
-                {}};
+  group_job job{run_one_item<Entry>, &entry, shape, sub_group_size, {}};
   if constexpr (requires { entry.first_group; }) job.first_group = entry.first_group;
   return job;
 }

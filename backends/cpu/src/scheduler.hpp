@@ -164,8 +164,8 @@ class scheduler {
 
   void run_item() {
     bool on_fibers = true;
-    job_->run_item(job_->entry, {ids_[current()], group_, job_->shape.work_group_size, local_memory(),
-                                 job_->sub_group_size, group_runner(this), &on_fibers});
+    job_->run_items(job_->entry, {ids_[current()], group_, job_->shape.work_group_size, local_memory(),
+                                  job_->sub_group_size, group_runner(this), &on_fibers});
   }
 
   /// A relay: from `first` on, an item that reaches this barrier just jumps to its neighbour, and is

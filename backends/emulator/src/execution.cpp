@@ -58,7 +58,7 @@ class scheduled_order final : public cpu::item_order {
 void run_named_item(const void* context, const cpu::raw_item& item) {
   const auto& job = *static_cast<const cpu::group_job*>(context);
   try {
-    job.run_item(job.entry, item);
+    job.run_items(job.entry, item);
   } catch (const backend_error& error) {
     index3 group;
     index3 global;
@@ -81,7 +81,7 @@ void execute(const cpu::group_job& job, const schedule& how) {
   } const checked;
 
   cpu::group_job named = job;
-  named.run_item = run_named_item;
+  named.run_items = run_named_item;
   named.entry = &job;
   const std::int64_t groups = job.shape.num_groups.count();
   scheduled_order order(how, groups);

@@ -31,9 +31,9 @@ template <class Entry>
         }
         if (on_fibers) return group_runner(shared.runner).finish_fibers();
       }
-      for (std::int64_t x = in_range; x < size.x; ++x) {
+      if (in_range < size.x) [[unlikely]] {
         bool on_fibers = false;
-        job.run_item(job.entry, item_at(x, on_fibers));
+        job.run_items(job.entry, item_at(in_range, on_fibers));
         if (on_fibers) return group_runner(shared.runner).finish_fibers();
       }
     }

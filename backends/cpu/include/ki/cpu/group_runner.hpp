@@ -18,7 +18,7 @@ inline constexpr std::size_t fiber_stack_bytes = std::size_t{256} << 10;
 
 /// A dispatch, with its entry's type erased.
 struct group_job {
-  void (*run_item)(const void* entry, const raw_item& item);
+  void (*run_items)(const void* entry, const raw_item& first);  ///< See `run_to_end_of_row`.
   const void* entry;
   grid shape;
   int sub_group_size;
@@ -145,18 +145,21 @@ struct raw_item {
 
 #undef KI_ON_HOST
 
-/// The copies spare a barrier from reading cache lines further up the stack.
+/// Runs an item, and then the rest of its row for as long as the group is not on fibers. The copies
+/// spare a barrier from reading cache lines further up the stack.
 template <class Entry>
-[[gnu::flatten]] void run_one_item(const void* entry, const raw_item& item) {
-  bool on_fibers = *item.on_fibers;
-  const raw_item own{item.id, item.group, item.size, item.memory, item.width, item.runner, &on_fibers};
-  (*static_cast<const Entry*>(entry))(own);
-  *item.on_fibers = on_fibers;
+[[gnu::flatten]] void run_to_end_of_row(const void* entry, const raw_item& first) {
+  bool on_fibers = *first.on_fibers;
+  raw_item own{first.id, first.group, first.size, first.memory, first.width, first.runner, &on_fibers};
+  do {
+    (*static_cast<const Entry*>(entry))(own);
+  } while (!on_fibers && ++own.id.x < own.size.x);
+  *first.on_fibers = on_fibers;
 }
 
 template <class Entry>
 group_job make_group_job(const grid& shape, const Entry& entry, int sub_group_size) {
-  group_job job{run_one_item<Entry>, &entry, shape, sub_group_size, {}};
+  group_job job{run_to_end_of_row<Entry>, &entry, shape, sub_group_size, {}};
   if constexpr (requires { entry.first_group; }) job.first_group = entry.first_group;
   return job;
 }

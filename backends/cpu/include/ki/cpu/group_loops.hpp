@@ -16,13 +16,16 @@ template <class Entry>
   index3 inside = size;
   if constexpr (requires { entry.items_in_range(shared.group, size); })
     inside = entry.items_in_range(shared.group, size);
+  const std::int64_t first_column = (first_group_of(entry).x + shared.group.x) * size.x;
   for (std::int64_t z = 0; z < size.z; ++z) {
     for (std::int64_t y = 0; y < size.y; ++y) {
       const auto item_at = [&](std::int64_t x, bool& on_fibers) {
         return raw_item{{x, y, z}, shared.group, size, shared.memory, sub_group_size, shared.runner, &on_fibers};
       };
       const std::int64_t in_range = y < inside.y && z < inside.z ? inside.x : 0;
-      for (std::int64_t x = 0; x < in_range; ++x) {
+      // With the global id itself as the counter, a compiler can peel a stencil's edge cases off the loop.
+      for (std::int64_t column = first_column; column < first_column + in_range; ++column) {
+        const std::int64_t x = column - first_column;
         bool on_fibers = false;
         if constexpr (requires { entry.run_in_range(shared); }) {
           entry.run_in_range(item_at(x, on_fibers));

@@ -158,10 +158,17 @@ template <class Entry>
 }
 
 template <class Entry>
+index3 first_group_of([[maybe_unused]] const Entry& entry) {
+  if constexpr (requires { entry.first_group; }) {
+    return entry.first_group;
+  } else {
+    return {};
+  }
+}
+
+template <class Entry>
 group_job make_group_job(const grid& shape, const Entry& entry, int sub_group_size) {
-  group_job job{run_to_end_of_row<Entry>, &entry, shape, sub_group_size, {}};
-  if constexpr (requires { entry.first_group; }) job.first_group = entry.first_group;
-  return job;
+  return {run_to_end_of_row<Entry>, &entry, shape, sub_group_size, first_group_of(entry)};
 }
 
 /// The id at a linear position, x fastest.

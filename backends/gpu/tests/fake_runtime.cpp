@@ -36,6 +36,7 @@ struct allocation {
   std::shared_ptr<void> memory;
   std::size_t bytes;
   fake_pool* pool;
+  fake_stream* allocated_on = nullptr;
 };
 
 struct world {
@@ -281,14 +282,20 @@ fakeError_t fakeMallocFromPoolAsync(void** address, std::size_t bytes, fakeMemPo
     enqueue(stream, on_host([memory, bytes] { std::memset(memory.get(), ki::emulator::poison, bytes); }));
     the().used_bytes += bytes;
     *address = track(memory, bytes, pool);
+    the().allocations[*address].allocated_on = stream;
   });
 }
 fakeError_t fakeFreeAsync(void* address, fakeStream_t stream) {
   return call([&] {
     const allocation freed = the().allocations.at(address);
     // From here on the memory is its next owner's. The wait makes that happen as early as it can.
-    enqueue(stream, on_host([freed] { std::memset(freed.memory.get(), 0x5a, freed.bytes); }));
-    stream->queue.synchronize();
+    const auto reuse = [&](fakeStream_t next_owner) {
+      enqueue(next_owner, on_host([freed] { std::memset(freed.memory.get(), 0x5a, freed.bytes); }));
+      next_owner->queue.synchronize();
+    };
+    // As in ROCm, the stream that allocated it may have it again without waiting for the free.
+    if (ki::fake::runtime::pool_reuses_early && the().streams.contains(freed.allocated_on)) reuse(freed.allocated_on);
+    reuse(stream);
     freed.pool->kept_bytes += freed.bytes;
     the().allocations.erase(address);
   });

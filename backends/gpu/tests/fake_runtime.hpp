@@ -141,6 +141,7 @@ struct kernel {
 struct runtime : common_calls {
   using raw_item = cpu::raw_item;
   static constexpr bool has_dependent_launch = false;
+  static inline bool pool_reuses_early = true;  ///< A test may turn it off, as on NVIDIA.
 
   /// A kernel with more than 1 KiB of arguments is taken to be short of registers.
   template <class Entry, class... Void>

@@ -36,6 +36,7 @@ class host_logic : public testing::Test {
     EXPECT_EQ(control().stale_handles, 0);
     EXPECT_EQ(ki::fake::live_resources(), live_before_);
     control() = {};
+    ki::fake::runtime::pool_reuses_early = true;
     fakeSetDevice(0);
   }
 
@@ -160,6 +161,19 @@ TEST_F(host_logic, memory_from_one_queue_is_valid_on_a_later_one) {
   ki::fill(second, values, 3);
   ki::synchronize(second);
   EXPECT_EQ(ki::to_host(first, values), std::vector<int>(100, 3));
+}
+
+TEST_F(host_logic, a_free_waits_for_every_queue_and_is_put_off_only_where_the_pool_would_not) {
+  for (const bool reuses_early : {false, true}) {
+    ki::fake::runtime::pool_reuses_early = reuses_early;
+    const backend first;
+    const backend second;
+    auto result = ki::allocate<int>(first, 100);
+    const long live = ki::fake::live_resources();
+    ki::copy(second, result, ki::full<int>(second, 7, 100));
+    EXPECT_EQ(ki::fake::live_resources() - live, reuses_early ? 1 : 0);
+    EXPECT_EQ(ki::to_host(second, result), std::vector<int>(100, 7));
+  }
 }
 
 TEST_F(host_logic, a_borrowed_stream_may_go_before_its_handle_and_buffers) {

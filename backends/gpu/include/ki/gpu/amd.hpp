@@ -72,6 +72,8 @@ template <class Calls>
 struct platform : Calls {
   using raw_item = amd::raw_item;
   static constexpr bool has_dependent_launch = false;
+  /// The stream that allocated a block may get it again while its free still waits on another stream.
+  static constexpr bool pool_reuses_early = true;
 
   template <class Entry, class... Void>
   static kernel_handle kernel_of() {

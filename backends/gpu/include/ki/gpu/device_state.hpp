@@ -47,6 +47,7 @@ struct KI_PROCESS_WIDE process_state {
 /// - with several, an allocation is complete when it returns, and a free waits for each queue;
 /// - a borrowed stream may already be destroyed and is never touched here, so while one may have
 ///   work, frees are collected, and carried out together after a wait for the whole device.
+///   So they are with several queues, if the pool would not wait for a free on another stream.
 template <Runtime R>
 class device_state : public std::enable_shared_from_this<device_state<R>> {
   using stream = typename R::stream;
@@ -211,7 +212,7 @@ class device_state : public std::enable_shared_from_this<device_state<R>> {
   [[gnu::cold]] void release(void* address, std::size_t bytes) noexcept {
     bool freed = false;
     quietly([&] {
-      if (borrowed_work_) return;
+      if (borrowed_work_ || (R::pool_reuses_early && !has_one_queue())) return;
       const stream after = has_one_queue() ? queues_.front() : freeing_stream_.get();
       for (const stream queue : queues_) {
         if (queue == after) continue;

@@ -54,13 +54,13 @@ __device__ __forceinline__ void await_turn([[maybe_unused]] const Entry& entry, 
   if (mode == also_signals_early) {
     unsigned touched = 0;
     KI_UNROLL
-    for (unsigned word = 0; word < sizeof(Entry) / 4 && word < 128; word += 16)
+    for (unsigned word = 0; word < ki::detail::least(sizeof(Entry) / 4, 128); word += 16)
       touched |= reinterpret_cast<const unsigned*>(&entry)[word];
     mode |= static_cast<int>(touched) & (mode >> 8);
   }
   // And the wait stays a loop, which also holds back read-only loads such as __ldg. The compiler is
   // free to move those across a plain memory clobber.
-  do {
+  do {  // NOLINT(bugprone-infinite-loop)
     asm volatile("griddepcontrol.wait;" ::: "memory");
   } while (mode < 0);
   if (mode == also_signals_early) asm volatile("griddepcontrol.launch_dependents;");
@@ -93,8 +93,8 @@ __global__ void __launch_bounds__(launch_bound<Entry>)
 template <class Calls>
 struct platform : Calls {
   using raw_item = nvidia::raw_item;
-  /// Stream capture has kept dependent launches since 12.3.
-  static constexpr bool has_dependent_launch = CUDART_VERSION >= 12030;
+  static constexpr bool has_dependent_launch = true;
+  static constexpr bool pool_reuses_early = false;
 
   template <class Entry, class... Void>
   static kernel_handle kernel_of() {
@@ -110,7 +110,7 @@ struct platform : Calls {
     check_cuda(cudaDeviceGetAttribute(&local_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device),
                "cudaDeviceGetAttribute");
     limits.max_local_bytes = static_cast<std::size_t>(local_bytes);
-    limits.max_argument_bytes = (CUDART_VERSION >= 12010 ? 32764 : 4096) - sizeof(overlap);
+    limits.max_argument_bytes = 32764 - sizeof(overlap);
     return limits;
   }
 

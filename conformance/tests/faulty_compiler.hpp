@@ -17,6 +17,7 @@
 #define KI_CLASS_LAMBDA [ =, *this ]
 #define KI_INLINE inline __attribute__((always_inline))
 #define KI_FLATTEN
+#define KI_PASS_THROUGH
 #define KI_UNROLL
 #define KI_NO_UNROLL
 #define KI_ASSUME(condition) static_cast<void>(0)

@@ -10,10 +10,8 @@
 
 #ifdef KI_DEFAULT_HIP
 #define RAW(name) hip##name
-using code_object = ki::hip::code_object;
 #else
 #define RAW(name) cuda##name
-using code_object = ki::cuda::code_object;
 #endif
 
 using backend = ki::default_backend;

@@ -19,17 +19,6 @@ __global__ void count_visits(int* counts, int nx, int ny, int nz) {
 
 __global__ void __launch_bounds__(256) bounded(ki::view<int> sizes) { sizes[0] = static_cast<int>(blockDim.x); }
 
-#ifdef __HIP__
-constexpr std::array code_objects{"loaded.hsaco"};
-#else
-constexpr std::array code_objects{"loaded.cubin", "loaded.ptx"};
-#endif
-
-/// Code objects are built beside the test program.
-std::string beside_program(const std::string& file) {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / file;
-}
-
 TEST_F(native_kernels, N1_a_global_function_launches_through_the_same_options) {
   auto counts = ki::zeros<int>(be(), 101, 37, 11);
   ki::launch(be(), {.ndrange = std::array{101, 37, 11}}, count_visits, counts, 101, 37, std::size_t{11});
@@ -56,6 +45,24 @@ TEST_F(native_kernels, N2_launch_bounds_and_limits_are_kept) {
                                          [&] { ki::launch(be(), {.num_groups = {1, 65'536}}, bounded, sizes); }));
   EXPECT_TRUE(throws<ki::invalid_launch>(
       "does not fit", [&] { ki::launch(be(), {}, count_visits, sizes, std::int64_t{1} << 32, 1, 1); }));
+}
+
+#if defined(KI_DEFAULT_HIP) || !defined(CUDART_VERSION) || CUDART_VERSION >= 12080
+#ifdef KI_DEFAULT_HIP
+using ki::hip::code_object;
+#else
+using ki::cuda::code_object;
+#endif
+
+#ifdef __HIP__
+constexpr std::array code_objects{"loaded.hsaco"};
+#else
+constexpr std::array code_objects{"loaded.cubin", "loaded.ptx"};
+#endif
+
+/// Code objects are built beside the test program.
+std::string beside_program(const std::string& file) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / file;
 }
 
 TEST_F(native_kernels, N3_a_kernel_loads_by_its_symbol) {
@@ -87,5 +94,6 @@ TEST_F(native_kernels, N4_a_failed_load_says_why) {
   EXPECT_TRUE(throws<ki::backend_error>("architecture", [&] { load("foreign.bin", "reverse_in_groups"); }));
   EXPECT_EQ(ki::to_host(be(), ki::ones<int>(be(), 1))[0], 1);
 }
+#endif
 
 }  // namespace

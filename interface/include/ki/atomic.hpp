@@ -96,6 +96,9 @@ class atomic_ref {
         if constexpr (Op == rmw::add) desired = seen + value;
         if constexpr (Op == rmw::min) desired = minimum{}(seen, value);
         if constexpr (Op == rmw::max) desired = maximum{}(seen, value);
+        if constexpr (Op == rmw::bit_and) desired = seen & value;
+        if constexpr (Op == rmw::bit_or) desired = seen | value;
+        if constexpr (Op == rmw::bit_xor) desired = seen ^ value;
         if (compare_exchange_strong(seen, desired, how)) return seen;
       }
     }

@@ -13,6 +13,12 @@
 
 #if defined(__NVCC__) && defined(__CUDACC__)
 #define KI_NVCC 1
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ < 1204
+#error "KernelInterface needs nvcc 12.4 or later: older ones garble designated initializers in templates"
+#endif
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#error "KernelInterface needs compute capability 7.0 or later: add -arch=native, or set CMAKE_CUDA_ARCHITECTURES"
+#endif
 #ifndef __CUDACC_EXTENDED_LAMBDA__
 #error "KernelInterface needs nvcc's --extended-lambda flag: add it, or link the CMake target ki::cuda"
 #endif
@@ -49,6 +55,14 @@
 #define KI_UNROLL
 #define KI_NO_UNROLL
 #define KI_ASSUME(condition) ((condition) ? void() : __builtin_unreachable())
+#endif
+
+/// Inlines a function that lies between a loop and the kernel that it calls. g++ is left to the loop's
+/// `flatten`, which misses a kernel that is reached through an `always_inline` function.
+#if defined(KI_DEVICE_PASS) || defined(__clang__)
+#define KI_PASS_THROUGH __attribute__((always_inline))
+#else
+#define KI_PASS_THROUGH
 #endif
 
 /// One instance for the whole process, whatever visibility a shared library is built with.
@@ -104,13 +118,16 @@ KI_INLINE std::int32_t opaque(std::int32_t value) {
 
 enum class rmw : std::uint8_t { exchange, add, min, max, bit_and, bit_or, bit_xor };
 
-/// Whether `atomic_rmw` has the operation; the rest are built on `atomic_compare_exchange`.
+/// Whether `atomic_rmw` has the operation; the rest are built on `atomic_compare_exchange`. AMD's other
+/// instructions may do nothing in pinned or unified memory, since PCIe has only add, exchange and that.
 template <rmw Op, class T>
 inline constexpr bool has_native_rmw =
-#ifdef KI_DEVICE_PASS
+#if defined(__CUDA_ARCH__)
     std::is_integral_v<T> || Op == rmw::add;
+#elif defined(KI_DEVICE_PASS)
+    Op == rmw::add || (std::is_integral_v<T> && Op == rmw::exchange);
 #else
-    std::is_integral_v<T> && Op != rmw::min && Op != rmw::max;
+    std::is_integral_v<T> && (Op == rmw::add || Op == rmw::exchange);
 #endif
 
 #if defined(__CUDA_ARCH__)
@@ -175,10 +192,21 @@ KI_INLINE void store_for_host(std::uint64_t* address, std::uint64_t value) {
 
 #else
 
-#ifdef KI_DEVICE_PASS
-#define KI_ATOMIC(name, host_name, ...) __hip_atomic_##name(__VA_ARGS__, __HIP_MEMORY_SCOPE_AGENT)
+#if !defined(KI_DEVICE_PASS)
+#define KI_ATOMIC(hip_name, name, ...) __atomic_##name(__VA_ARGS__)
+#elif defined(__MEMORY_SCOPE_DEVICE)  // These replace HIP's own, which are deprecated.
+#define KI_ATOMIC(hip_name, name, ...) __scoped_atomic_##name(__VA_ARGS__, __MEMORY_SCOPE_DEVICE)
 #else
-#define KI_ATOMIC(name, host_name, ...) __atomic_##host_name(__VA_ARGS__)
+#define KI_ATOMIC(hip_name, name, ...) __hip_atomic_##hip_name(__VA_ARGS__, __HIP_MEMORY_SCOPE_AGENT)
+#endif
+
+// Without it, clang assumes device memory, and picks instructions that do nothing in pinned or unified memory.
+#define KI_IN_ANY_MEMORY
+#ifdef __HIP_DEVICE_COMPILE__
+#if __has_extension(clang_atomic_attributes)
+#undef KI_IN_ANY_MEMORY
+#define KI_IN_ANY_MEMORY [[clang::atomic(fine_grained_memory, remote_memory)]]
+#endif
 #endif
 
 KI_INLINE void fence(std::memory_order order) {
@@ -211,10 +239,10 @@ KI_INLINE bool atomic_compare_exchange(T* address, T& expected, T desired, std::
   auto* word = reinterpret_cast<word_of<T>*>(address);
   auto found = __builtin_bit_cast(word_of<T>, expected);
   const auto wanted = __builtin_bit_cast(word_of<T>, desired);
-#ifdef KI_DEVICE_PASS
+#if defined(KI_DEVICE_PASS) && !defined(__MEMORY_SCOPE_DEVICE)
   const bool done = KI_ATOMIC(compare_exchange_strong, , word, &found, wanted, on_success, on_failure);
 #else
-  const bool done = __atomic_compare_exchange_n(word, &found, wanted, false, on_success, on_failure);
+  const bool done = KI_ATOMIC(, compare_exchange_n, word, &found, wanted, false, on_success, on_failure);
 #endif
   expected = __builtin_bit_cast(T, found);
   return done;
@@ -222,15 +250,10 @@ KI_INLINE bool atomic_compare_exchange(T* address, T& expected, T desired, std::
 template <rmw Op, class T>
 KI_INLINE T atomic_rmw(T* address, T value, std::memory_order memory_order) {
   const int order = static_cast<int>(memory_order);
-  if constexpr (Op == rmw::exchange) value = KI_ATOMIC(exchange, exchange_n, address, value, order);
-  if constexpr (Op == rmw::add) value = KI_ATOMIC(fetch_add, fetch_add, address, value, order);
-  if constexpr (Op == rmw::bit_and) value = KI_ATOMIC(fetch_and, fetch_and, address, value, order);
-  if constexpr (Op == rmw::bit_or) value = KI_ATOMIC(fetch_or, fetch_or, address, value, order);
-  if constexpr (Op == rmw::bit_xor) value = KI_ATOMIC(fetch_xor, fetch_xor, address, value, order);
-#ifdef KI_DEVICE_PASS
-  if constexpr (Op == rmw::min) value = KI_ATOMIC(fetch_min, , address, value, order);
-  if constexpr (Op == rmw::max) value = KI_ATOMIC(fetch_max, , address, value, order);
-#endif
+  KI_IN_ANY_MEMORY {
+    if constexpr (Op == rmw::exchange) value = KI_ATOMIC(exchange, exchange_n, address, value, order);
+    if constexpr (Op == rmw::add) value = KI_ATOMIC(fetch_add, fetch_add, address, value, order);
+  }
   return value;
 }
 /// A relaxed store that the host sees while the kernel still runs.
@@ -238,6 +261,7 @@ KI_INLINE void store_for_host(std::uint64_t* address, std::uint64_t value) {
   __atomic_store_n(address, value, __ATOMIC_RELAXED);
 }
 #undef KI_ATOMIC
+#undef KI_IN_ANY_MEMORY
 
 #endif
 

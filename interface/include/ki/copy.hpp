@@ -167,8 +167,9 @@ template <Backend B, class To, class From>
 void copy(const B& be, To&& destination, From&& source) {
   const auto to = detail::endpoint_of(be, destination);
   const auto from = detail::endpoint_of(be, source);
-  using to_view = decltype(to.elements);
-  using from_view = decltype(from.elements);
+  // nvcc 12.4 mistakes a bare decltype here for another type.
+  using to_view = std::remove_const_t<decltype(to.elements)>;
+  using from_view = std::remove_const_t<decltype(from.elements)>;
   using T = typename to_view::element_type;
   static_assert(
       std::same_as<T, typename from_view::value_type> && std::is_trivially_copyable_v<T>,

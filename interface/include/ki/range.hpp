@@ -233,6 +233,7 @@ KI_INLINE constexpr T greatest(T left, std::type_identity_t<T> right) {
 }  // namespace detail
 }  // namespace ki
 
+/// @cond
 template <int Rank>
 struct std::tuple_size<ki::point<Rank>> : std::integral_constant<std::size_t, Rank> {};
 
@@ -240,3 +241,4 @@ template <std::size_t Axis, int Rank>
 struct std::tuple_element<Axis, ki::point<Rank>> {
   using type = std::int64_t;
 };
+/// @endcond

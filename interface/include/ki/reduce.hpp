@@ -40,7 +40,9 @@ auto bind_value_kernel(const B& be, const K& kernel, Args&... arguments) {
 template <class T, class Held>
 struct combiner {
   Held op;
-  KI_FLATTEN KI_INLINE T operator()(const T& left, const T& right) const { return op.get()(left, right); }
+  KI_FLATTEN KI_PASS_THROUGH KI_FUNCTION T operator()(const T& left, const T& right) const {
+    return op.get()(left, right);
+  }
 };
 
 template <class T, class B, class Op>
@@ -76,10 +78,14 @@ struct reduce_kernel {
     const std::int64_t first = group * run;
     const std::int64_t count = least(run, points.size() - first);
     T value = id < count ? fold(first + id, first + count, size) : init;
-    if (count > 0) value = reduce_leading(item, value, static_cast<int>(least<std::int64_t>(count, size)), op);
-    partial.keep(value);
-
-    if (groups > 1) {
+    int holders = static_cast<int>(least<std::int64_t>(count, size));
+    // First the group's values, then in the last group those of all groups. As a loop, the second
+    // round finds its code in the cache.
+    KI_NO_UNROLL
+    for (bool is_final = groups == 1; holders > 0; is_final = true) {
+      value = reduce_leading(item, value, holders, op);
+      if (is_final) break;
+      partial.keep(value);
       drawn = group_broadcast(item, drawn);
       if (drawn.number != static_cast<unsigned>(groups - 1)) return;
       if (id == size - 1) partials.close(drawn, groups);
@@ -89,7 +95,7 @@ struct reduce_kernel {
         partials.await(slot, other, drawn.epoch);
         value = slot == id ? other : op(value, other);
       }
-      value = reduce_leading(item, value, least(groups, size), op);
+      holders = least(groups, size);
     }
     if (id != 0) return;
     if (count > 0) value = op(init, value);

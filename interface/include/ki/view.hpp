@@ -42,7 +42,7 @@ class view {
 
   /// Densely packed elements, of which `first` is at the range's lower corner.
   KI_INLINE view(T* first, const ki::range<Rank>& box) : range_(box) {
-    std::uint64_t pitch = sizeof(T);
+    std::uint64_t pitch = 1;
     for (int axis = 1; axis < Rank; ++axis) {
       pitch *= static_cast<std::uint64_t>(box.extent(axis - 1));
       pitches_[axis - 1] = static_cast<std::int64_t>(pitch);
@@ -55,7 +55,7 @@ class view {
 #ifndef KI_DEVICE_PASS
     if (pitches[0] != 1) detail::refuse("a view's x stride must be 1, not %ld", pitches[0]);
 #endif
-    for (int axis = 1; axis < Rank; ++axis) pitches_[axis - 1] = pitches[axis] * element_bytes;
+    for (int axis = 1; axis < Rank; ++axis) pitches_[axis - 1] = pitches[axis];
     place(first);
   }
 
@@ -66,10 +66,15 @@ class view {
   }
 
   KI_INLINE T& operator[](const point<Rank>& at) const {
-#ifndef KI_DEVICE_PASS
+#ifdef KI_DEVICE_PASS
+    // In bytes, each axis costs one multiply-add. The host's loops vectorise better in elements.
+    auto* address = reinterpret_cast<char*>(const_cast<value_type*>(origin_ + at[0]));
+    for (int axis = 1; axis < Rank; ++axis) address += at[axis] * (pitch(axis) * element_bytes);
+    return *reinterpret_cast<T*>(address);
+#else
     if (detail::checking_bounds() && !range_.contains(at)) detail::out_of_bounds(at, range_);
+    return origin_[offset(at)];
 #endif
-    return *address(at);
   }
   template <std::integral I>
     requires(Rank == 1)
@@ -86,9 +91,9 @@ class view {
   KI_INLINE std::int64_t extent(int axis) const { return range_.extent(axis); }
   KI_INLINE std::int64_t size() const { return range_.size(); }
   /// The distance, in elements, between neighbours on an axis.
-  KI_INLINE std::int64_t pitch(int axis) const { return axis == 0 ? 1 : pitches_[axis - 1] / element_bytes; }
+  KI_INLINE std::int64_t pitch(int axis) const { return axis == 0 ? 1 : pitches_[axis - 1]; }
   /// The element at the range's lower corner.
-  KI_INLINE T* data() const { return size() == 0 ? origin_ : address(range_.lower()); }
+  KI_INLINE T* data() const { return size() == 0 ? origin_ : origin_ + offset(range_.lower()); }
 
   /// Whether the elements follow each other in memory, x fastest, with no gaps.
   KI_FUNCTION bool is_contiguous() const {
@@ -138,7 +143,8 @@ class view {
   KI_INLINE view with_short_pitches() const {
     view same = *this;
     for (int axis = 1; axis < Rank; ++axis)
-      same.pitches_[axis - 1] = compiler::opaque(static_cast<std::int32_t>(pitches_[axis - 1]));
+      same.pitches_[axis - 1] =
+          compiler::opaque(static_cast<std::int32_t>(pitch(axis) * element_bytes)) / element_bytes;
     return same;
   }
 
@@ -148,25 +154,21 @@ class view {
 
   static constexpr auto element_bytes = static_cast<std::int64_t>(sizeof(T));
 
-  KI_INLINE static T* moved(T* element, std::int64_t bytes) {
-    return reinterpret_cast<T*>(reinterpret_cast<char*>(const_cast<value_type*>(element)) + bytes);
-  }
-  KI_INLINE T* address(const point<Rank>& at) const {
-    T* element = origin_ + at[0];
-    for (int axis = 1; axis < Rank; ++axis) element = moved(element, at[axis] * pitches_[axis - 1]);
-    return element;
+  KI_INLINE std::int64_t offset(const point<Rank>& at) const {
+    std::int64_t elements = at[0];
+    for (int axis = 1; axis < Rank; ++axis) elements += at[axis] * pitches_[axis - 1];
+    return elements;
   }
   KI_INLINE void place(T* first) {
 #ifndef KI_DEVICE_PASS  // There, the test would hide that a pointer is to local memory.
     if (first == nullptr) return;
 #endif
-    origin_ = first - range_.lower()[0];
-    for (int axis = 1; axis < Rank; ++axis) origin_ = moved(origin_, -range_.lower()[axis] * pitches_[axis - 1]);
+    origin_ = first - offset(range_.lower());
   }
 
   T* origin_ = nullptr;  // Where index 0 would be, so that an access subtracts nothing.
   ki::range<Rank> range_;
-  std::int64_t pitches_[Rank > 1 ? Rank - 1 : 1]{};  // In bytes, so that each axis costs one multiply-add.
+  std::int64_t pitches_[Rank > 1 ? Rank - 1 : 1]{};
 };
 
 /// Views the caller's own memory, given its extents or its range.

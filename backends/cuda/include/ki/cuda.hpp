@@ -50,6 +50,8 @@ struct runtime : gpu::nvidia::platform<common_calls> {
 };
 
 using backend = gpu::backend<runtime>;
+#if CUDART_VERSION >= 12080
 using code_object = gpu::code_object<runtime>;
+#endif
 
 }  // namespace ki::cuda

@@ -101,18 +101,19 @@ struct bound_kernel {
 
   /// Calls the kernel with `first`, then `rest` in place of the arguments.
   template <class First, class... Rest>
-  KI_FLATTEN KI_INLINE decltype(auto) call_with(const First& first, const Rest&... rest) const {
+  KI_FLATTEN KI_PASS_THROUGH KI_FUNCTION decltype(auto) call_with(const First& first, const Rest&... rest) const {
     return kernel.get()(first, rest...);
   }
 
   template <class First>
-  KI_INLINE decltype(auto) operator()(const First& first) const {
+  KI_PASS_THROUGH KI_FUNCTION decltype(auto) operator()(const First& first) const {
     return call_in_order(first, std::index_sequence_for<Args...>());
   }
 
  private:
   template <class First, std::size_t... Position>
-  KI_INLINE decltype(auto) call_in_order(const First& first, std::index_sequence<Position...> /*order*/) const {
+  KI_PASS_THROUGH KI_FUNCTION decltype(auto) call_in_order(const First& first,
+                                                           std::index_sequence<Position...> /*order*/) const {
     return call_with(first, static_cast<const slot<Position, Args>&>(arguments).value...);
   }
 };

@@ -48,7 +48,9 @@ struct launch_entry<Raw, Declared, bound_kernel<Held, Args...>> {
   index3 num_groups;
   index3 ndrange;
 
-  KI_INLINE void operator()(const Raw& raw) const { run<false>(raw, std::index_sequence_for<Args...>()); }
+  KI_PASS_THROUGH KI_FUNCTION void operator()(const Raw& raw) const {
+    run<false>(raw, std::index_sequence_for<Args...>());
+  }
 
   void place(const geometry& chosen, const index3& first) {
     ndrange = chosen.ndrange;
@@ -61,7 +63,9 @@ struct launch_entry<Raw, Declared, bound_kernel<Held, Args...>> {
   }
 
   /// The same, for a work-item known to be in range, so that a loop over them needs no mask.
-  KI_INLINE void run_in_range(const Raw& raw) const { run<true>(raw, std::index_sequence_for<Args...>()); }
+  KI_PASS_THROUGH KI_FUNCTION void run_in_range(const Raw& raw) const {
+    run<true>(raw, std::index_sequence_for<Args...>());
+  }
 
   /// How many work-items on each axis of a dispatch's group are in range.
   index3 items_in_range(const index3& group, const index3& size) const {
@@ -86,8 +90,9 @@ struct launch_entry<Raw, Declared, bound_kernel<Held, Args...>> {
     constexpr bool is_narrow = most_groups != 0 && most_groups <= INT32_MAX / most_items;
     using integer = std::conditional_t<is_narrow, std::uint32_t, std::int64_t>;
 
-    // On the host, an index that cannot wrap lets a loop over work-items be vectorised.
-    using relative = std::conditional_t<requires { Raw::runs_off_host; }, std::uint32_t, std::int64_t>;
+    // On the host, a loop over work-items is vectorised best if its indices cannot wrap, and have this form.
+    constexpr bool off_host = requires { Raw::runs_off_host; };
+    using relative = std::conditional_t<off_host, std::uint32_t, std::int64_t>;
 
     const auto size = static_cast<relative>(required != 0 ? required : raw.local_size()[Axis]);
     const auto local = static_cast<relative>(required == 1 ? 0 : raw.local_id()[Axis]);
@@ -97,14 +102,15 @@ struct launch_entry<Raw, Declared, bound_kernel<Held, Args...>> {
     place.local_size[Axis] = size;
     place.local_id[Axis] = local;
     place.group_id[Axis] = static_cast<integer>(most_groups == 1 ? 0 : first_group[Axis] + group);
-    place.global_id[Axis] = static_cast<integer>(most_groups == 1 ? position : first_item[Axis] + position);
+    const std::int64_t global = off_host ? first_item[Axis] + position : (first_group[Axis] + group) * size + local;
+    place.global_id[Axis] = static_cast<integer>(most_groups == 1 ? position : global);
     place.num_groups[Axis] = static_cast<integer>(most_groups == 1 ? 1 : num_groups[Axis]);
     place.ndrange[Axis] = static_cast<integer>(ndrange[Axis]);
     return position < in_range[Axis];
   }
 
   template <bool InRange, std::size_t... Position>
-  KI_INLINE void run(const Raw& raw, std::index_sequence<Position...> /*order*/) const {
+  KI_PASS_THROUGH KI_FUNCTION void run(const Raw& raw, std::index_sequence<Position...> /*order*/) const {
     item_place place;
     const bool inside_x = locate<0>(raw, place);
     const bool inside_y = locate<1>(raw, place);

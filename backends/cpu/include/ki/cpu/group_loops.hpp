@@ -11,7 +11,7 @@ inline constexpr int sub_group_size = 32;
 
 /// Returns early once an item has started fibers, which then run the rest.
 template <class Entry>
-[[gnu::always_inline]] inline void run_group(const Entry& entry, const group_job& job, const raw_item& shared) {
+KI_PASS_THROUGH inline void run_group(const Entry& entry, const group_job& job, const raw_item& shared) {
   const index3 size = shared.size;
   index3 inside = size;
   if constexpr (requires { entry.items_in_range(shared.group, size); })

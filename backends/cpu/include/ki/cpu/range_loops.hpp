@@ -31,7 +31,7 @@ class range_walker {
 
   /// Calls `visit(i, point)` for the next `count` points, with `i` from 0.
   template <class Visit>
-  [[gnu::always_inline]] void advance(std::int64_t count, const Visit& visit) {
+  KI_PASS_THROUGH void advance(std::int64_t count, const Visit& visit) {
     for (std::int64_t done = 0; done < count;) {
       const std::int64_t length = Rank == 1 ? count : ki::detail::least(count - done, box_.upper()[0] - at_[0]);
       const point<Rank> first = at_;
@@ -51,14 +51,13 @@ class range_walker {
   point<Rank> at_;
 };
 
-/// The visitors are inlined early, so that the bounds checks are gone before loops are optimised.
 /// The body is a copy, so that no store of the kernel's can change its arguments.
 template <int Rank, class Body>
 [[gnu::flatten]] void visit_points(const range<Rank>& box, std::int64_t begin, std::int64_t end, const Body body) {
   expect_unchecked_views();
-  range_walker<Rank>(box, begin)
-      .advance(end - begin,
-               [&](std::int64_t /*i*/, const point<Rank>& at) __attribute__((always_inline)) { body(at); });
+  range_walker<Rank>(box, begin).advance(end - begin, [&](std::int64_t /*i*/, const point<Rank>& at) KI_PASS_THROUGH {
+    body(at);
+  });
 }
 
 /// Room for values that need not be default-constructible.
@@ -75,7 +74,7 @@ class lane_sums {
   static constexpr int lanes = std::is_arithmetic_v<T> ? 128 / static_cast<int>(sizeof(T)) : 1;
 
   /// Starts with `count` values, of which there is at least one.
-  [[gnu::always_inline]] lane_sums(const Op& op, const T* values, std::int64_t count)
+  KI_PASS_THROUGH lane_sums(const Op& op, const T* values, std::int64_t count)
       : op_(op), used_(count >= lanes ? lanes : 1) {
     if (used_ == lanes) {
       for (int lane = 0; lane < lanes; ++lane) new (sums_.data() + lane) T(values[lane]);
@@ -85,7 +84,7 @@ class lane_sums {
     add(values + used_, count - used_);
   }
 
-  [[gnu::always_inline]] void add(const T* values, std::int64_t count) {
+  KI_PASS_THROUGH void add(const T* values, std::int64_t count) {
     T* sums = sums_.data();
     for (; count >= lanes; count -= lanes, values += lanes) {
       for (int lane = 0; lane < lanes; ++lane) sums[lane] = op_(sums[lane], values[lane]);
@@ -93,14 +92,14 @@ class lane_sums {
     for (std::int64_t i = 0; i < count; ++i) sums[0] = op_(sums[0], values[i]);
   }
 
-  [[gnu::always_inline]] T total() {
+  KI_PASS_THROUGH T total() {
     if (used_ == lanes) halve<lanes / 2>();
     return sums_.data()[0];
   }
 
  private:
   template <int Half>
-  [[gnu::always_inline]] void halve() {
+  KI_PASS_THROUGH void halve() {
     if constexpr (Half > 0) {
       for (int lane = 0; lane < Half; ++lane) sums_.data()[lane] = op_(sums_.data()[lane], sums_.data()[lane + Half]);
       halve<Half / 2>();
@@ -145,10 +144,9 @@ class reduction {
   [[gnu::flatten]] static void evaluate(const range<Rank>& box, std::int64_t begin, std::int64_t end, const Body body,
                                         T* values) {
     expect_unchecked_views();
-    range_walker<Rank>(box, begin)
-        .advance(end - begin, [&](std::int64_t i, const point<Rank>& at) __attribute__((always_inline)) {
-          new (values + begin + i) T(static_cast<T>(body(at)));
-        });
+    range_walker<Rank>(box, begin).advance(end - begin, [&](std::int64_t i, const point<Rank>& at) KI_PASS_THROUGH {
+      new (values + begin + i) T(static_cast<T>(body(at)));
+    });
   }
 
   /// Values pass through a small array, so that both loops vectorise whatever the rows' length.
@@ -159,9 +157,8 @@ class reduction {
     raw_array<T, tile> values;
     const auto next_tile = [&](std::int64_t left) {
       const std::int64_t length = ki::detail::least(tile, left);
-      walker.advance(length, [&](std::int64_t i, const point<Rank>& at) __attribute__((always_inline)) {
-        new (values.data() + i) T(static_cast<T>(body(at)));
-      });
+      walker.advance(length, [&](std::int64_t i, const point<Rank>& at)
+                                 KI_PASS_THROUGH { new (values.data() + i) T(static_cast<T>(body(at))); });
       return length;
     };
     lane_sums<T, Op> sums(op, values.data(), next_tile(count));

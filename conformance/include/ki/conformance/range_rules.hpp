@@ -65,6 +65,35 @@ void ranges_may_be_offset_or_empty(context<B>& c) {
   c.expect_all(c.read(counts), 0, "the work done by refused calls");
 }
 
+/// With a pointer among its arguments, they can no longer be proven apart.
+struct add_neighbours {
+  template <class... Pointer>
+  KI_FUNCTION void operator()(point<3> at, view<cell, 3> out, view<const cell, 3> in, Pointer... /*unused*/) const {
+    out[at] += in[at + unit<3>(0)] + 2 * in[at - unit<3>(1)] + 4 * in[at + unit<3>(2)];
+  }
+};
+
+/// Over views with halos, so that their pitches and corners differ from each other's.
+template <class B, class... Pointer>
+void expect_neighbours(context<B>& c, const range<3>& box, Pointer... pointer) {
+  c.note("a stencil over " + to_string(box));
+  const range<3> whole = box.grow(1);
+  auto in = c.counting(whole.size());
+  auto out = c.zeros(box.size());
+  for_each(c.be, box, add_neighbours{}, wrap(out.data(), box), wrap(in.data(), whole), pointer...);
+  const std::int64_t row = whole.extent(0);
+  const std::int64_t plane = row * whole.extent(1);
+  c.expect_each(
+      c.read(out),
+      [&](std::int64_t i) {
+        const std::int64_t rows = i / box.extent(0);
+        const cell centre =
+            (rows / box.extent(1) + 1) * plane + (rows % box.extent(1) + 1) * row + i % box.extent(0) + 1;
+        return 7 * centre + 1 - 2 * row + 4 * plane;
+      },
+      "the sums of neighbours");
+}
+
 template <class B>
 void large_ranges_of_any_shape_run_once(context<B>& c) {
   const std::int64_t many = many_points(c);
@@ -74,6 +103,10 @@ void large_ranges_of_any_shape_run_once(context<B>& c) {
   expect_each_point_once(c, range{interval{-3, 98}, 67, many / 6700 + 2});
   expect_each_point_once(c, range{1001, many / 3000, 3});
   expect_each_point_once(c, range{interval{INT32_MAX - 100, std::int64_t{INT32_MAX} + 1}, many / 100});
+  expect_neighbours(c, {interval{-3, 98}, interval{5, 72}, many / 6700 + 2});
+  expect_neighbours(c, {1001, interval{-9, many / 3000}, 3});
+  for (const std::int64_t planes : {many / 6700 + 2, many / 2500})
+    expect_neighbours(c, {101, 67, planes}, static_cast<void*>(nullptr));
 }
 
 template <class B>

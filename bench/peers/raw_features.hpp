@@ -78,6 +78,7 @@ __global__ void __launch_bounds__(256) raw_group_sum(float* sums, const float* i
   __syncthreads();
   if (threadIdx.x != 0) return;
   float sum = 0;
+  // NOLINTNEXTLINE(modernize-loop-convert): 64-wide waves fill half of the array
   for (int wave = 0; wave < 256 / warpSize; ++wave) sum += waves[wave];
   sums[blockIdx.x] = sum;
 }

@@ -89,8 +89,8 @@ inline int kokkos_cg(const default_backend& /*be*/, const cg::matrix& a, view<co
         scalar(next_norm));
     Kokkos::parallel_for(rows, KOKKOS_LAMBDA(int i) { p[i] = r[i] + (*norm > 0 ? *next_norm / *norm : 0) * p[i]; });
     std::swap(norm, next_norm);
-  } while (++iterations % cg::iterations_between_checks != 0 ||
-           (read(norm) > goal && iterations < cg::most_iterations));
+    ++iterations;
+  } while (iterations % cg::iterations_between_checks != 0 || (read(norm) > goal && iterations < cg::most_iterations));
   return iterations;
 }
 #endif

@@ -73,7 +73,8 @@ std::vector<table> tabulate(const std::vector<measurement>& all) {
     into->bytes[one.test_case] = one.bytes;
     std::ranges::sort(one.seconds);
     double& best = into->seconds.try_emplace({one.test_case, way}, HUGE_VAL).first->second;
-    best = std::min(best, one.seconds[one.seconds.size() / 2]);
+    // The lower quartile, since a busy host only ever adds time, and often to half of the batches.
+    best = std::min(best, one.seconds[one.seconds.size() / 4]);
   }
   return tables;
 }

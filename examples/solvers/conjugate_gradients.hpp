@@ -99,8 +99,17 @@ struct turn_direction {
   }
 };
 
-struct square {
-  KI_FUNCTION double operator()(ki::point<1> i, ki::view<const double> v) const { return v[i] * v[i]; }
+struct start_from_zero {
+  KI_FUNCTION double operator()(ki::point<1> i, ki::view<const double> b, ki::view<double> x, ki::view<double> r,
+                                ki::view<double> p) const {
+    x[i] = 0;
+    r[i] = p[i] = b[i];
+    return b[i] * b[i];
+  }
+};
+
+struct element {
+  KI_FUNCTION double operator()(ki::point<1> i, ki::view<const double> v) const { return v[i]; }
 };
 
 inline constexpr int iterations_between_checks = 10;
@@ -115,14 +124,14 @@ int solve(const B& be, const matrix& a, ki::view<const double> b, ki::view<doubl
   auto ap = ki::allocate<double>(be, rows);
   auto curvature = ki::allocate<double>(be, 1);
   ki::buffer<double> norms[] = {ki::allocate<double>(be, 1), ki::allocate<double>(be, 1)};
-  ki::fill(be, x, 0);
-  ki::copy(be, r, b);
-  ki::copy(be, p, b);
-  ki::reduce_into(be, norms[0], rows, 0.0, ki::plus{}, square{}, b);
-  const double goal = tolerance * tolerance * ki::to_host(be, norms[0])[0];
+  // Quicker than a copy to the host.
+  const auto read_norm = [&] { return ki::reduce(be, 1, 0.0, ki::plus{}, element{}, norms[0]); };
+  ki::reduce_into(be, norms[0], rows, 0.0, ki::plus{}, start_from_zero{}, b, x, r, p);
+  const double goal = tolerance * tolerance * read_norm();
 
-  const auto iterate = ki::capture(be, [&] {
-    for (int i = 0; i < iterations_between_checks; ++i) {
+  // After two iterations the norms are back in their places.
+  const auto iterate_twice = ki::capture(be, [&] {
+    for (int i = 0; i < 2; ++i) {
       ki::buffer<double>& norm = norms[i % 2];
       ki::buffer<double>& next_norm = norms[1 - i % 2];
       ki::reduce_into(be, curvature, rows, 0.0, ki::plus{}, apply_matrix{}, a, p, ap);
@@ -132,12 +141,9 @@ int solve(const B& be, const matrix& a, ki::view<const double> b, ki::view<doubl
   });
   int iterations = 0;
   do {
-    iterate.replay();
-    iterations += iterations_between_checks;
-  } while (ki::reduce(
-               be, 1, 0.0, ki::plus{}, KI_LAMBDA(ki::point<1> i, ki::view<const double> v) { return v[i]; }, norms[0]) >
-               goal &&
-           iterations < most_iterations);
+    iterate_twice.replay();
+    iterations += 2;
+  } while (iterations % iterations_between_checks != 0 || (read_norm() > goal && iterations < most_iterations));
   return iterations;
 }
 

@@ -79,8 +79,8 @@ struct reduce_kernel {
     const std::int64_t count = least(run, points.size() - first);
     T value = id < count ? fold(first + id, first + count, size) : init;
     int holders = static_cast<int>(least<std::int64_t>(count, size));
-    // First the group's values, then in the last group those of all groups. As a loop, the second
-    // round finds its code in the cache.
+    // First the group's values, then in the last group those of all groups. As a loop, the
+    // code is there once, and a small reduction's time follows its length.
     KI_NO_UNROLL
     for (bool is_final = groups == 1; holders > 0; is_final = true) {
       value = reduce_leading(item, value, holders, op);

@@ -43,10 +43,11 @@ KI_PASS_THROUGH inline void run_group(const Entry& entry, const group_job& job, 
   }
 }
 
-/// The entry is a copy, so that no store of the kernel's can change its arguments.
+/// The entry is a copy, so that no store of the kernel's can change its arguments. Inlined into
+/// its caller, g++ takes the vector loop for cold, and keeps its pointers on the stack.
 template <class Entry>
-[[gnu::flatten]] void run_groups(const Entry entry, const group_job& job, group_runner runner, std::int64_t begin,
-                                 std::int64_t end) {
+[[gnu::flatten, gnu::noinline]] void run_groups(const Entry entry, const group_job& job, group_runner runner,
+                                                std::int64_t begin, std::int64_t end) {
   expect_unchecked_views();
   const grid shape = job.shape;
   raw_item shared{

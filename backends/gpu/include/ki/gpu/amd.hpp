@@ -50,15 +50,15 @@ struct bounds {
 
 template <class Entry>
 __global__ __attribute__((amdgpu_flat_work_group_size(bounds<Entry>::fewest, bounds<Entry>::most))) void run_entry(
-    const Entry entry, int /*mode*/) {
-  entry(raw_item{});
+    const packet<Entry> sent) {
+  sent.entry(raw_item{});
 }
 
 template <class Entry>
 __global__ __attribute__((amdgpu_flat_work_group_size(bounds<Entry>::fewest, bounds<Entry>::most))) KI_AMD_MAX_GROUPS(
     bounds<Entry>::groups(0), bounds<Entry>::groups(1),
-    bounds<Entry>::groups(2)) void run_bounded_entry(const Entry entry, int /*mode*/) {
-  entry(raw_item{});
+    bounds<Entry>::groups(2)) void run_bounded_entry(const packet<Entry> sent) {
+  sent.entry(raw_item{});
 }
 
 template <class Entry, class... Void>

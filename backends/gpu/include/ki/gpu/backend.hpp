@@ -91,7 +91,9 @@ class backend {
       issue({command_kind::launch, handle_of(entry), &shape, arguments});
     } else {
       static std::atomic<std::uint8_t> can_wait[overlapping_devices];
-      launch_entry(handle_of(entry), shape, &entry, index_ < overlapping_devices ? can_wait + index_ : nullptr);
+      packet<Entry> sent{entry};
+      launch_entry(handle_of(entry), shape, &sent, sent.mode,
+                   index_ < overlapping_devices ? can_wait + index_ : nullptr);
     }
   }
 
@@ -109,8 +111,8 @@ class backend {
   template <class Entry>
   void dispatch_resident(const grid& shape, const Entry& entry) const {
     const device_scope<R> scope(index_);
-    int mode = no_overlap;
-    void* arguments[] = {const_cast<Entry*>(&entry), &mode};
+    packet<Entry> sent{entry};
+    void* arguments[] = {&sent};
     R::launch_resident(handle_of(entry), shape, arguments, stream_);
   }
 
@@ -273,10 +275,8 @@ class backend {
   }
 
   /// `can_wait` remembers whether the kernel can start early: 0 if not yet known, else 1 + the answer.
-  [[gnu::noinline]] void launch_entry(kernel_handle kernel, const grid& shape, const void* entry,
+  [[gnu::noinline]] void launch_entry(kernel_handle kernel, const grid& shape, void* sent, int& mode,
                                       [[maybe_unused]] std::atomic<std::uint8_t>* can_wait) const {
-    int mode = no_overlap;
-    void* arguments[] = {const_cast<void*>(entry), &mode};
     if constexpr (R::has_dependent_launch) {
       if (can_wait != nullptr && can_wait->load() == 0) {
         const device_scope<R> scope(index_);
@@ -290,7 +290,7 @@ class backend {
         mode = items <= 1024 * multiprocessors ? also_signals_early : starts_early;
       }
     }
-    issue({mode == no_overlap ? command_kind::launch : command_kind::dependent_launch, kernel, &shape, arguments});
+    issue({mode == no_overlap ? command_kind::launch : command_kind::dependent_launch, kernel, &shape, &sent});
   }
 
   [[gnu::noinline]] void issue(const command& work) const {

@@ -69,15 +69,16 @@ __device__ __forceinline__ void await_turn([[maybe_unused]] const Entry& entry, 
 
 /// A launch bound of 0 is none.
 template <class Entry>
-__global__ void __launch_bounds__(launch_bound<Entry>) run_entry(const __grid_constant__ Entry entry, int mode) {
+__global__ void __launch_bounds__(launch_bound<Entry>) run_entry(const __grid_constant__ packet<Entry> sent) {
+  const Entry& entry = sent.entry;
   if constexpr (requires { entry.begin(raw_item{}); }) {
     // This half is arithmetic alone, so it need not wait.
     auto begun = entry.begin(raw_item{});
     for (std::uint32_t& word : begun.of) asm volatile("" : "+r"(word));
-    await_turn(entry, mode);
+    await_turn(entry, sent.mode);
     entry.finish(begun);
   } else {
-    await_turn(entry, mode);
+    await_turn(entry, sent.mode);
     entry(raw_item{});
   }
 }

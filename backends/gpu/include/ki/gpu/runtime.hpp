@@ -35,11 +35,19 @@ struct device_facts {
   bool has_resident_dispatch = false;
 };
 
-/// How an entry relates to its neighbours in the queue. The entry receives it as an argument.
+/// How an entry relates to its neighbours in the queue.
 enum overlap : int {  // NOLINT(performance-enum-size): a kernel parameter
   no_overlap,
   starts_early,       ///< It is launched while the kernel before it ends, and waits for that first.
   also_signals_early  ///< It also lets the next kernel be launched at once.
+};
+
+/// One parameter, since CUDA takes 0.2 microseconds longer to launch a kernel that has two. Its name
+/// is short, since each character of a kernel's symbol adds 1.5 nanoseconds.
+template <class Entry>
+struct packet {
+  Entry entry;
+  int mode = no_overlap;
 };
 
 template <class Entry>

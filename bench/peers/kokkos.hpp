@@ -114,7 +114,14 @@ struct kokkos_peer {
         }
       });
       return [held = std::make_shared<decltype(graph)>(std::move(graph))] {
-        for (int i = 0; i < chain::links / chain::links_in_a_graph; ++i) held->submit();
+        for (int i = 0; i < chain::links / chain::links_in_a_graph; ++i) {
+          // Kokkos 4.7 submits to its default stream unless told; 3.4, which the linter reads, cannot be told.
+          if constexpr (KOKKOS_VERSION >= 40000) {
+            held->submit(space());
+          } else {
+            held->submit();
+          }
+        }
       };
     });
   }

@@ -19,7 +19,7 @@ if [ -z "$readelf" ]; then
   bound='\.maxntid' loads_size='%ntid' narrow_sum='add\.s32'
   lacks no_attributes "$bound"
 else
-  bound='\.max_flat_workgroup_size:' loads_size='hidden_group_size_x' narrow_sum='s_add_i32'
+  bound='\.max_flat_workgroup_size:' loads_size='hidden_group_size_x' narrow_sum='s_add_i32|v_add3_u32'
   has no_attributes "$bound +1024"
   has few_groups '\.max_num_workgroups_x: +1000'
   has few_groups '\.max_num_workgroups_y: +70'

@@ -108,7 +108,7 @@ inline constexpr bool copies_to_device =
     std::is_trivially_copyable_v<T>;
 #endif
 
-/// Hides where a 32-bit value came from, which makes nvcc multiply it in one widening instruction.
+/// Hides from nvcc where a 32-bit value came from. It then multiplies it in one widening instruction.
 KI_INLINE std::int32_t opaque(std::int32_t value) {
 #ifdef __CUDA_ARCH__
   asm("" : "+r"(value));

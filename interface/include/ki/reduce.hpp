@@ -72,8 +72,9 @@ struct reduce_kernel {
     const int group = item.template group_id<int>().x;
     const int groups = item.template num_groups<int>().x;
     const bool posts = groups > 1 && id == 0;
-    ticket drawn = posts ? partials.draw() : ticket{};
-    promised_post<T> partial(partials, posts, group, drawn.epoch, init);
+    const int hidden_id = compiler::opaque(id);
+    ticket drawn = posts ? partials.draw(hidden_id) : ticket{};
+    promised_post<T> partial(partials, posts, group, drawn, init);
 
     const std::int64_t first = group * run;
     const std::int64_t count = least(run, points.size() - first);
@@ -87,12 +88,12 @@ struct reduce_kernel {
       if (is_final) break;
       partial.keep(value);
       drawn = group_broadcast(item, drawn);
-      if (drawn.number != static_cast<unsigned>(groups - 1)) return;
+      if (drawn.number() != static_cast<unsigned>(groups - 1)) return;
       if (id == size - 1) partials.close(drawn, groups);
       KI_NO_UNROLL
       for (int slot = id; slot < groups; slot += size) {
         T other = init;
-        partials.await(slot, other, drawn.epoch);
+        partials.await(slot, other, drawn.epoch());
         value = slot == id ? other : op(value, other);
       }
       holders = least(groups, size);

@@ -39,10 +39,10 @@ struct scan_kernel {
     const std::int64_t groups = item.num_groups().x;
     const ticket drawn = groups == 1 ? ticket{} : group_broadcast(item, id == 0 ? totals.draw() : ticket{});
     if (groups > 1 && id == 0) totals.close(drawn, groups);
-    const bool is_last = drawn.number == groups - 1;
-    promised_post<T> post(totals, id == 0 && !is_last, drawn.number, drawn.epoch, init);
+    const bool is_last = drawn.number() == groups - 1;
+    promised_post<T> post(totals, id == 0 && !is_last, drawn.number(), drawn, init);
 
-    const std::int64_t first = points.lower()[0] + std::int64_t{drawn.number} * size * Run;
+    const std::int64_t first = points.lower()[0] + std::int64_t{drawn.number()} * size * Run;
     const int count = static_cast<int>(least<std::int64_t>(points.upper()[0] - first, std::int64_t{size} * Run));
     // Neighbouring work-items touch neighbouring points; then each takes a run of its own.
     strided(id, size, count, [&](int i) { tile[i] = static_cast<T>(bound(point<1>(first + i))); });
@@ -53,7 +53,7 @@ struct scan_kernel {
     for_run(1, length, [&](int i) { sum = op(sum, tile[begin + i]); });
     const group_prefix<T> within = scan_group(item, sum, op);
 
-    const bool ends_block = drawn.number % size == static_cast<unsigned>(size - 1);
+    const bool ends_block = drawn.number() % size == static_cast<unsigned>(size - 1);
     if (!ends_block) post.keep(within.total);
     T prefix = prefix_of_tile(item, drawn);
     if (ends_block) post.keep(op(prefix, within.total));
@@ -96,11 +96,11 @@ struct scan_kernel {
   template <class Item>
   KI_INLINE T prefix_of_tile(const Item& item, const ticket& drawn) const {
     const int id = item.template local_id<int>().x;
-    const auto place = static_cast<int>(drawn.number % item.template local_size<unsigned>().x);
-    const std::int64_t slot = std::int64_t{drawn.number} - place - 1 + id;
+    const auto place = static_cast<int>(drawn.number() % item.template local_size<unsigned>().x);
+    const std::int64_t slot = std::int64_t{drawn.number()} - place - 1 + id;
     T value = init;
-    if (drawn.number == 0) return value;
-    if (id <= place && slot >= 0) totals.await(slot, value, drawn.epoch);
+    if (drawn.number() == 0) return value;
+    if (id <= place && slot >= 0) totals.await(slot, value, drawn.epoch());
     return reduce_leading(item, value, place + 1, op);
   }
 };

@@ -24,9 +24,13 @@ KI_INLINE void let_others_run() {
 #endif
 }
 
+/// Taken apart only when needed, since the first use of a ticket waits for it to arrive.
 struct ticket {
-  std::uint32_t number;
-  std::uint32_t epoch;
+  std::uint64_t word;
+
+  KI_INLINE std::uint32_t number() const { return static_cast<std::uint32_t>(word); }
+  /// Never 0, which stands for "empty".
+  KI_INLINE std::uint32_t epoch() const { return static_cast<std::uint32_t>(word >> 32) + 1; }
 };
 
 template <class T>
@@ -60,20 +64,17 @@ class mailbox {
   mailbox() = default;
   explicit mailbox(view<std::uint64_t> words) : words_(words.data()), capacity_(words.size()) {}
 
-  /// One work-item of each group calls this, once.
-  KI_INLINE ticket draw() const {
-    const std::uint64_t drawn = atomic_add(words_[0], 1);
-    return {static_cast<std::uint32_t>(drawn), static_cast<std::uint32_t>(drawn >> 32) + 1};
-  }
+  /// One work-item of each group calls this, once. If `zero` seems to differ between work-items, nvcc
+  /// does not share the add over the warp, which would wait for its result at once.
+  KI_INLINE ticket draw(int zero = 0) const { return {atomic_add(words_[zero], 1)}; }
 
   /// With the last ticket, readies the next launch. It is apart from `draw` so that it holds up no other work.
   KI_INLINE void close(const ticket& mine, std::int64_t groups) const {
-    if (mine.number == groups - 1) {
-      // Epoch 0 stands for "empty", so it is skipped.
-      const std::uint64_t next = mine.epoch == UINT32_MAX ? 0 : mine.epoch;
+    if (mine.number() == groups - 1) {
+      const std::uint64_t next = mine.epoch() == UINT32_MAX ? 0 : mine.epoch();
       compiler::atomic_store(words_, next << 32, std::memory_order_relaxed);
       // Clearing one idle word a launch keeps any from surviving until its epoch comes round again.
-      const std::int64_t idle = mine.epoch % static_cast<std::uint32_t>(capacity_);
+      const std::int64_t idle = mine.epoch() % static_cast<std::uint32_t>(capacity_);
       if (idle >= words_for(groups)) words_[idle] = 0;
     }
   }
@@ -96,14 +97,14 @@ class mailbox {
 template <class T>
 class promised_post {
  public:
-  KI_INLINE promised_post(const mailbox<T>& box, bool is_due, std::int64_t slot, std::uint32_t epoch, const T& stand_in)
-      : box_(box), stand_in_(stand_in), slot_(slot), epoch_(epoch), is_due_(is_due) {}
+  KI_INLINE promised_post(const mailbox<T>& box, bool is_due, std::int64_t slot, ticket drawn, const T& stand_in)
+      : box_(box), stand_in_(stand_in), slot_(slot), drawn_(drawn), is_due_(is_due) {}
   promised_post(const promised_post&) = delete;
   promised_post& operator=(const promised_post&) = delete;
   KI_INLINE ~promised_post() { keep(stand_in_); }
 
   KI_INLINE void keep(const T& value) {
-    if (is_due_) box_.post(slot_, value, epoch_);
+    if (is_due_) box_.post(slot_, value, drawn_.epoch());
     is_due_ = false;
   }
 
@@ -111,7 +112,7 @@ class promised_post {
   const mailbox<T>& box_;
   const T& stand_in_;
   std::int64_t slot_;
-  std::uint32_t epoch_;
+  ticket drawn_;
   bool is_due_;
 };
 

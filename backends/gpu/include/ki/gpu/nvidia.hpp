@@ -45,21 +45,11 @@ template <class Entry>
 inline constexpr int launch_bound = static_cast<int>(ki::detail::least(Entry::attributes.group_bound(), 1024));
 
 /// Waits for the kernel before, if this one was launched early.
-template <class Entry>
-__device__ __forceinline__ void await_turn([[maybe_unused]] const Entry& entry, [[maybe_unused]] int mode) {
+__device__ __forceinline__ void await_turn([[maybe_unused]] int mode) {
 #if __CUDA_ARCH__ >= 900
   if (mode == no_overlap) return;
-  // The mode is never negative, which the compiler cannot know. So these reads stay, and bring the
-  // parameters into cache while the kernel before is still running.
-  if (mode == also_signals_early) {
-    unsigned touched = 0;
-    KI_UNROLL
-    for (unsigned word = 0; word < ki::detail::least(sizeof(Entry) / 4, 128); word += 16)
-      touched |= reinterpret_cast<const unsigned*>(&entry)[word];
-    mode |= static_cast<int>(touched) & (mode >> 8);
-  }
-  // And the wait stays a loop, which also holds back read-only loads such as __ldg. The compiler is
-  // free to move those across a plain memory clobber.
+  // The mode is never negative, which the compiler cannot know. So the wait stays a loop, which also holds
+  // back read-only loads such as __ldg. The compiler is free to move those across a plain memory clobber.
   do {  // NOLINT(bugprone-infinite-loop)
     asm volatile("griddepcontrol.wait;" ::: "memory");
   } while (mode < 0);
@@ -75,10 +65,10 @@ __global__ void __launch_bounds__(launch_bound<Entry>) run_entry(const __grid_co
     // This half is arithmetic alone, so it need not wait.
     auto begun = entry.begin(raw_item{});
     for (std::uint32_t& word : begun.of) asm volatile("" : "+r"(word));
-    await_turn(entry, sent.mode);
+    await_turn(sent.mode);
     entry.finish(begun);
   } else {
-    await_turn(entry, sent.mode);
+    await_turn(sent.mode);
     entry(raw_item{});
   }
 }

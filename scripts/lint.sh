@@ -15,7 +15,8 @@ amd="$common -x hip -DKI_DEFAULT_HIP ${options[2]#*=}"
 
 # clang 19 predates CUDA 13, whose headers it reads with scripts/clang_cuda and one empty macro.
 nvidia_options
-toolkit=$(dirname "$(dirname "$(readlink -f "$(command -v nvcc)")")")
+# Only nvcc knows where its toolkit is: the nvcc on the PATH may be a wrapper script.
+toolkit=$(nvcc --dryrun -x cu -c /dev/null 2>&1 | sed -n 's/^#\$ TOP=//p')
 nvidia="$common -x cuda --cuda-path=$toolkit --offload-arch=sm_90 -nogpulib -isystem $toolkit/include/cccl"
 nvidia+=" -isystem scripts/clang_cuda -include scripts/clang_cuda/as_nvcc.hpp -D_NV_RSQRT_SPECIFIER="
 hip_on_nvidia="$nvidia -DKI_DEFAULT_HIP -D__HIP_PLATFORM_NVIDIA__ ${options[-1]#*=}"

@@ -4,9 +4,17 @@ target_link_libraries(ki_bench PUBLIC ki::interface PRIVATE benchmark::benchmark
 
 find_package(Kokkos 4 QUIET)
 
+if(KI_GPU_BACKENDS)
+  ki_compile_device_code(increment.bin loaded_kernels.cpp ${KI_CODE_OBJECT_FLAGS})
+  add_custom_target(bench_device_code DEPENDS ${device_files})
+endif()
+
 foreach(backend IN LISTS KI_OWN_BACKENDS)
   ki_add_benchmark(bench_${backend} bench.cpp BACKEND ${backend})
   ki_own_code(bench_${backend})
+  if(NOT backend STREQUAL "cpu")
+    add_dependencies(bench_${backend} bench_device_code)
+  endif()
   # The kind of Kokkos device that runs on the same hardware.
   set(device CUDA)
   if(backend STREQUAL "cpu")
@@ -25,6 +33,6 @@ foreach(backend IN LISTS KI_OWN_BACKENDS)
   endif()
   # Every way checks its result, so a short run is also a test.
   add_test(NAME bench_${backend} COMMAND bench_${backend} --benchmark_repetitions=1 --ki_json=bench_${backend}.json
-    "--benchmark_filter=small|overhead|barrier|chain[^/]*/256/|^reduce/|scan/4096/")
+    "--benchmark_filter=small|overhead|barrier|chain[^/]*/256/|^reduce/|scan/4096/|kernel language|host calls")
   set_tests_properties(bench_${backend} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()

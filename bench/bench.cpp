@@ -7,13 +7,17 @@
 #ifdef KI_DEFAULT_CPU
 #include "peers/plain_cpu.hpp"
 #define KI_PLATFORM_PEERS plain_cpu
-#elif defined(KI_DEFAULT_CUDA)
-#include "peers/cub.hpp"
-#include "peers/raw_features.hpp"
-#define KI_PLATFORM_PEERS raw_gpu, cub_peer, raw_features
 #else
-#include "peers/raw_features.hpp"
-#define KI_PLATFORM_PEERS raw_gpu, raw_features
+#include "peers/raw_host_calls.hpp"
+#include "peers/raw_language.hpp"
+#include "peers/raw_work_groups.hpp"
+#define KI_RAW_PEERS raw_gpu, raw_work_groups, raw_language, raw_host_calls
+#ifdef KI_DEFAULT_CUDA
+#include "peers/cub.hpp"
+#define KI_PLATFORM_PEERS KI_RAW_PEERS, cub_peer
+#else
+#define KI_PLATFORM_PEERS KI_RAW_PEERS
+#endif
 #endif
 
 namespace ki::bench {

@@ -7,7 +7,6 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cuda/std/functional>
-#include <stdexcept>
 
 #include "raw_gpu.hpp"
 
@@ -39,8 +38,8 @@ struct cub_peer {
   template <class K, class T, int Rank>
   static void add(const map_case<default_backend, K, T, Rank>& c) {
     c.add("CUB", [](auto& d) {
-      require(cub::DeviceFor::Bulk(static_cast<unsigned>(d.box.size()),
-                                   flattened_body<Rank, plain_body<K, T, Rank>>{d.box, d.body()}, d.be.native()));
+      check(cub::DeviceFor::Bulk(static_cast<unsigned>(d.box.size()),
+                                 flattened_body<Rank, plain_body<K, T, Rank>>{d.box, d.body()}, d.be.native()));
     });
   }
 
@@ -50,10 +49,10 @@ struct cub_peer {
     c.add("CUB", [scratch = make_scratch(c.be),
                   result = std::make_shared<buffer<T>>(allocate<T>(c.be, memory_kind::pinned, 1))](auto& d) {
       auto bytes = static_cast<std::size_t>(scratch->size());
-      require(cub::DeviceReduce::TransformReduce(scratch->data(), bytes, thrust::counting_iterator<int>(0),
-                                                 result->data(), static_cast<int>(d.a.size()), ::cuda::std::plus<>(),
-                                                 plain_product<T>{plain_array(d.a.view()), plain_array(d.b.view())},
-                                                 T{0}, d.be.native()));
+      check(cub::DeviceReduce::TransformReduce(scratch->data(), bytes, thrust::counting_iterator<int>(0),
+                                               result->data(), static_cast<int>(d.a.size()), ::cuda::std::plus<>(),
+                                               plain_product<T>{plain_array(d.a.view()), plain_array(d.b.view())}, T{0},
+                                               d.be.native()));
       synchronize(d.be);
       return *result->data();
     });
@@ -62,17 +61,14 @@ struct cub_peer {
   static void add(const scan_case<default_backend>& c) {
     c.add("CUB", [scratch = make_scratch(c.be)](auto& d) {
       auto bytes = static_cast<std::size_t>(scratch->size());
-      require(cub::DeviceScan::ExclusiveSum(scratch->data(), bytes, d.in.data(), d.out.data(),
-                                            static_cast<int>(d.in.size()), d.be.native()));
+      check(cub::DeviceScan::ExclusiveSum(scratch->data(), bytes, d.in.data(), d.out.data(),
+                                          static_cast<int>(d.in.size()), d.be.native()));
     });
   }
 
  private:
   static std::shared_ptr<buffer<char>> make_scratch(const default_backend& be) {
     return std::make_shared<buffer<char>>(allocate<char>(be, 8 << 20));
-  }
-  static void require(cudaError_t status) {
-    if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
   }
 };
 

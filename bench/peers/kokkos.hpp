@@ -51,13 +51,6 @@ void kokkos_for(const range<Rank>& box, const Body& body, bool newer_tiles = kok
   Kokkos::parallel_for(kokkos_policy(box, newer_tiles), kokkos_body<Rank, Body>{body});
 }
 
-template <int Rank, int Bytes>
-struct kokkos_link {
-  plain_array<float, Rank> y;
-  step_size<Bytes> size;
-  KI_INLINE void operator()(const point<Rank>& at) const { chain_link{}(at, y, size); }
-};
-
 template <class T>
 struct kokkos_product {
   plain_array<T, 1> a, b;
@@ -101,7 +94,7 @@ struct kokkos_peer {
   template <int Rank, int Bytes>
   static void add(const chain_case<B, Rank, Bytes>& c) {
     using chain = chain_case<B, Rank, Bytes>;
-    using link = kokkos_link<Rank, Bytes>;
+    using link = plain_link<Rank, Bytes>;
     c.add_eager("Kokkos", [](const B& /*be*/, view<float, Rank> y, const step_size<Bytes>& size) {
       kokkos_for(y.range(), link{plain_array(y), size});
     });
@@ -128,7 +121,7 @@ struct kokkos_peer {
 
   static void add(const overhead_case<B>& c) {
     c.add("Kokkos",
-          [](const B& /*be*/, view<float> y) { kokkos_for(y.range(), kokkos_link<1, 16>{plain_array(y), {{1}}}); });
+          [](const B& /*be*/, view<float> y) { kokkos_for(y.range(), plain_link<1, 16>{plain_array(y), {{1}}}); });
   }
 
   template <class Handle>

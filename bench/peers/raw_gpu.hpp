@@ -14,7 +14,22 @@
 #define RAW(name) cuda##name
 #endif
 
+#ifdef __HIP__
+#define RAW_SHUFFLE(direction, value, distance) __shfl_##direction(value, distance)
+#else
+#define RAW_SHUFFLE(direction, value, distance) __shfl_##direction##_sync(~0U, value, distance)
+#endif
+
 namespace ki::bench {
+
+/// nvcc does not treat `warpSize` as a constant.
+__device__ inline int raw_wave_size() {
+#ifdef __HIP__
+  return warpSize;
+#else
+  return 32;
+#endif
+}
 
 inline void check(RAW(Error_t) status) {
   if (status != RAW(Success)) throw std::runtime_error(RAW(GetErrorString)(status));
@@ -63,13 +78,6 @@ void raw_launch(const default_backend& be, const range<Rank>& box, const dim3& b
   }
   raw_kernel<false><<<blocks, block, 0, be.native()>>>(box, body);
 }
-
-template <int Rank, int Bytes>
-struct plain_link {
-  plain_array<float, Rank> y;
-  step_size<Bytes> size;
-  KI_INLINE void operator()(const point<Rank>& at) const { chain_link{}(at, y, size); }
-};
 
 struct raw_gpu {
   /// A sweep over the sizes and widths of a block, with the other axes filled in order.

@@ -128,6 +128,14 @@ struct chain_link {
   }
 };
 
+/// A link with its arguments, for peers.
+template <int Rank, int Bytes>
+struct plain_link {
+  plain_array<float, Rank> y;
+  step_size<Bytes> size;
+  KI_INLINE void operator()(const point<Rank>& at) const { chain_link{}(at, y, size); }
+};
+
 /// A range kernel of up to three axes as a work-group kernel, one point a work-item.
 template <class K, int Rank>
 struct one_point_each {

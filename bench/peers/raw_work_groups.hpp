@@ -1,4 +1,4 @@
-// Work-group kernels, attributes and host calls, each beside the same thing in raw HIP or CUDA.
+// Work-group kernels beside the same kernels in raw HIP or CUDA, and with and without attributes.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 
 #include "../../examples/solvers/tiled_kernels.hpp"
 #include "raw_gpu.hpp"
+#include "same_output.hpp"
 
 namespace ki::bench {
 
@@ -62,11 +63,7 @@ __global__ void raw_histogram(unsigned* counts, const std::uint8_t* bytes, std::
 }
 
 __device__ inline float raw_wave_sum(float value) {
-#ifdef __HIP__
-  for (int distance = warpSize / 2; distance > 0; distance /= 2) value += __shfl_down(value, distance);
-#else
-  for (int distance = 16; distance > 0; distance /= 2) value += __shfl_down_sync(~0U, value, distance);
-#endif
+  for (int distance = raw_wave_size() / 2; distance > 0; distance /= 2) value += RAW_SHUFFLE(down, value, distance);
   return value;
 }
 
@@ -90,35 +87,14 @@ struct group_sum {
   }
 };
 
-__global__ void raw_increment(float* y) { y[threadIdx.x] += 1; }
-
-struct raw_features {
+struct raw_work_groups {
   using B = default_backend;
-  template <class T>
-  using way = std::function<void(T* out)>;
-
-  /// Ways that each write `count` elements, which start as zeros. The first is the reference.
-  template <class T>
-  static void compare(const B& be, const char* group, const char* name, std::int64_t count,
-                      const std::vector<std::pair<const char*, way<T>>>& ways) {
-    for (const auto& [label, run] : ways) {
-      bench::add(group, name, label, 0, [=, run = run, reference = ways.front().second] {
-        const auto out = std::make_shared<buffer<T>>(zeros<T>(be, count));
-        return workload{[=] { run(out->data()); }, waiter(be),
-                        [=] {
-                          auto wanted = zeros<T>(be, count);
-                          reference(wanted.data());
-                          return same_values(be, *out, wanted) && !same_values(be, *out, zeros<T>(be, count));
-                        }};
-      });
-    }
-  }
 
   static void start(const B& be) {
     constexpr int side = 8192;
     constexpr int count = side * side;
-    const auto values = std::make_shared<const buffer<float>>(input<float>(be, range{count}, 1));
-    const auto bytes = std::make_shared<const buffer<std::uint8_t>>(input<std::uint8_t>(be, range{count}, 1));
+    const auto values = shared_input<float>(be, count);
+    const auto bytes = shared_input<std::uint8_t>(be, count);
     const auto stream = be.native();
     constexpr attributes fixed_size{.required_work_group_size = {256}};
 
@@ -146,7 +122,7 @@ struct raw_features {
         {{"raw",
           [=](unsigned* counts) { raw_histogram<<<count / 64 / 256, 256, 0, stream>>>(counts, bytes->data(), count); }},
          {"ki", [=](unsigned* counts) { tiled::histogram(be, wrap(counts, 256), bytes->view()); }}});
-    const way<float> fixed_sum = [=](float* sums) {
+    const output_way<float> fixed_sum = [=](float* sums) {
       launch(be, {.ndrange = count}, with<fixed_size>(group_sum{}), wrap(sums, count / 256), *values);
     };
     compare<float>(
@@ -165,11 +141,6 @@ struct raw_features {
         be, "size bound 256, not 1,024", values, range{1 << 24});
     compare_attribute<attributes{.max_num_groups = {1024, 1024, 1024}}, stencil, attributes{}>(
         be, "bound on groups: stencil", values, range{400, 400, 400});
-
-    compare<float>(be, "host calls", "launch a __global__ function", 256,
-                   {{"raw", [=](float* y) { raw_increment<<<1, 256, 0, stream>>>(y); }},
-                    {"ki", [=](float* y) { launch(be, {.work_group_size = 256}, raw_increment, y); }}});
-    host_calls(be);
   }
 
  private:
@@ -183,24 +154,6 @@ struct raw_features {
     compare<float>(be, "attributes", name, box.size(),
                    {{"without", [=](float* out) { run(with<Baseline>(one_point_each<K, Rank>{}), out); }},
                     {"ki with", [=](float* out) { run(with<Given>(one_point_each<K, Rank>{}), out); }}});
-  }
-
-  /// These have no result but success, and throw otherwise.
-  static void host_calls(const B& be) {
-    const auto time = [&](const char* name, const char* label, const std::function<bool()>& call) {
-      bench::add("host calls", name, label, 0, [=] { return workload{call, waiter(be), call}; });
-    };
-    time("allocate and free 1 MiB", "ki", [be] { return allocate<char>(be, 1 << 20).data() != nullptr; });
-    time("allocate and free 1 MiB", "raw", [] {
-      void* memory = nullptr;
-      return RAW(Malloc)(&memory, 1 << 20) == RAW(Success) && RAW(Free)(memory) == RAW(Success);
-    });
-    time("create and record an event", "ki", [be] { return record_event(be).native() != nullptr; });
-    time("create and record an event", "raw", [be] {
-      RAW(Event_t) event{};
-      return RAW(EventCreate)(&event) == RAW(Success) && RAW(EventRecord)(event, be.native()) == RAW(Success) &&
-             RAW(EventDestroy)(event) == RAW(Success);
-    });
   }
 };
 

@@ -1,11 +1,15 @@
 #include <gtest/gtest.h>
 #include <omp.h>
 
+#include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <fstream>
 #include <ki/cpu.hpp>
 #include <ki/ki.hpp>
+#include <random>
 #include <set>
+#include <span>
 #include <string>
 #include <thread>
 #include <vector>
@@ -86,6 +90,46 @@ TEST(threads, sums_have_the_same_bits_on_any_number_of_threads) {
                              [](ki::point<1> i) { return 1.F / static_cast<float>(i % 977 + 1); }));
     }
     EXPECT_EQ(sums.size(), 1) << count;
+  }
+}
+
+TEST(scans, have_the_same_bits_on_any_number_of_threads) {
+  const backend be;
+  auto out = ki::allocate<float>(be, 300'007);
+  std::set<std::vector<float>> found;
+  for (const int threads : {1, 2, 3, 16}) {
+    const thread_limit limit(threads);
+    ki::exclusive_scan(backend(), out, out.size(), 0.F, ki::plus{},
+                       [](ki::point<1> i) { return 1.F / static_cast<float>(i % 977 + 1); });
+    found.insert(ki::to_host(be, out));
+  }
+  EXPECT_EQ(found.size(), 1);
+  EXPECT_TRUE(std::ranges::is_sorted(*found.begin()));
+}
+
+TEST(scans, keep_the_order_across_batches_and_tiles) {
+  const backend be;
+  // Composes the maps x -> high * x + low, on 16 bits; they do not commute.
+  const auto compose = [](std::uint32_t f, std::uint32_t g) {
+    return (f >> 16) * (g >> 16) << 16 | ((f * (g >> 16) + g) & 0xffff);
+  };
+  const auto element = [](ki::point<1> i, ki::view<const std::uint32_t> in) { return in[i]; };
+  constexpr std::uint32_t init = 0x3'0007;
+  std::mt19937 random(1);
+  for (const int count : {1, 2, 8, 9, 10, 17, 4095, 4096, 4097, 8201, 300'007, 1'100'003}) {
+    std::vector<std::uint32_t> values(count);
+    std::ranges::generate(values, [&] { return random() | 0x1'0000; });
+    std::vector<std::uint32_t> wanted{init};
+    for (const std::uint32_t value : values) wanted.push_back(compose(wanted.back(), value));
+
+    const ki::interval points{-5, count - 5};
+    auto in = ki::to_device(be, values, points);
+    auto out = ki::allocate<std::uint32_t>(be, ki::interval{-5, count - 4});
+    ki::exclusive_scan(be, ki::with_total(out, out.subview(ki::interval{count - 5, count - 4})), points, init, compose,
+                       element, in);
+    EXPECT_TRUE(ki::to_host(be, out) == wanted) << count;
+    ki::inclusive_scan(be, in, points, init, compose, element, in);
+    EXPECT_TRUE(std::ranges::equal(ki::to_host(be, in), std::span(wanted).subspan(1))) << count;
   }
 }
 

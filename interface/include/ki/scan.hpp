@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <ki/detail/mailbox.hpp>
+#include <ki/detail/scan_tiles.hpp>
 #include <ki/group.hpp>
 #include <ki/launch.hpp>
 #include <ki/local.hpp>
@@ -17,10 +18,10 @@ struct output_and_total {
   Total total;
 };
 
-/// A group scans one tile in local memory, `Run` points a work-item. Tiles form blocks of as many
-/// as a group has work-items. The last of a block posts the prefix up to its end, and the others
-/// their own totals, so a tile needs one value from each work-item, combined in a fixed order.
-template <bool Inclusive, bool HasFavouredSize, int Run, class T, class Op, class Bound>
+/// A group scans one tile in local memory. Tiles form blocks of as many as a group has work-items.
+/// The last of a block posts the prefix up to its end, and the others their own totals, so a tile
+/// needs one value from each work-item, combined in a fixed order.
+template <bool Inclusive, bool HasFavouredSize, class Tile, class T, class Op, class Bound>
 struct scan_kernel {
   static constexpr ki::attributes attributes = collective_kernel_attributes<HasFavouredSize>;
 
@@ -33,7 +34,7 @@ struct scan_kernel {
   T* total;  ///< Null if it is not wanted.
 
   template <WorkItem Item>
-  KI_INLINE void operator()(const Item& item, const view<T>& tile) const {
+  KI_PASS_THROUGH KI_FUNCTION void operator()(const Item& item, const view<T>& memory) const {
     const int id = item.template local_id<int>().x;
     const int size = item.template local_size<int>().x;
     const std::int64_t groups = item.num_groups().x;
@@ -42,56 +43,21 @@ struct scan_kernel {
     const bool is_last = drawn.number() == groups - 1;
     promised_post<T> post(totals, id == 0 && !is_last, drawn.number(), drawn, init);
 
-    const std::int64_t first = points.lower()[0] + std::int64_t{drawn.number()} * size * Run;
-    const int count = static_cast<int>(least<std::int64_t>(points.upper()[0] - first, std::int64_t{size} * Run));
-    // Neighbouring work-items touch neighbouring points; then each takes a run of its own.
-    strided(id, size, count, [&](int i) { tile[i] = static_cast<T>(bound(point<1>(first + i))); });
-    item.barrier();
-    const int begin = id * Run;
-    const int length = least(count - begin, Run);
-    T sum = length > 0 ? tile[begin] : init;
-    for_run(1, length, [&](int i) { sum = op(sum, tile[begin + i]); });
-    const group_prefix<T> within = scan_group(item, sum, op);
+    const std::int64_t capacity = Tile::capacity(item, memory);
+    const std::int64_t first = points.lower()[0] + std::int64_t{drawn.number()} * capacity;
+    const tile_place<T> tile{first, static_cast<int>(least(points.upper()[0] - first, capacity)), memory};
+    const group_prefix<T> within = Tile::load(item, tile, init, op, bound, out);
 
     const bool ends_block = drawn.number() % size == static_cast<unsigned>(size - 1);
     if (!ends_block) post.keep(within.total);
-    T prefix = prefix_of_tile(item, drawn);
+    const T prefix = prefix_of_tile(item, drawn);
     if (ends_block) post.keep(op(prefix, within.total));
-
-    if (id > 0) prefix = op(prefix, within.before);
-    for_run(0, length, [&](int i) {
-      const T next = op(prefix, tile[begin + i]);
-      tile[begin + i] = Inclusive ? next : prefix;
-      prefix = next;
+    Tile::template store<Inclusive>(item, tile, within, prefix, op, out, [&](const T& sum) {
+      if (is_last && total != nullptr && id == Tile::last_work_item(tile)) *total = sum;
     });
-    if (is_last && total != nullptr && id == greatest(count - 1, 0) / Run) *total = prefix;
-    item.barrier();
-    strided(id, size, count, [&](int i) { out[first + i] = tile[i]; });
   }
 
  private:
-  template <class Visit>
-  KI_INLINE static void strided(int id, int size, int count, const Visit& visit) {
-    if (count == size * Run) {
-      KI_UNROLL
-      for (int step = 0; step < Run; ++step) visit(id + step * size);
-    } else {
-      KI_NO_UNROLL
-      for (int i = id; i < count; i += size) visit(i);
-    }
-  }
-
-  template <class Visit>
-  KI_INLINE static void for_run(int from, int length, const Visit& visit) {
-    if (length == Run) {
-      KI_UNROLL
-      for (int i = from; i < Run; ++i) visit(i);
-    } else {
-      KI_NO_UNROLL
-      for (int i = from; i < length; ++i) visit(i);
-    }
-  }
-
   /// `init` combined with every earlier tile.
   template <class Item>
   KI_INLINE T prefix_of_tile(const Item& item, const ticket& drawn) const {
@@ -128,19 +94,17 @@ void scan(const B& be, Out& output, const range<1>& points, const T& init, const
   }
   if (count == 0 && total == nullptr) return;
 
-  // On a GPU an odd run keeps the work-items on different banks of local memory.
-  constexpr int run = static_cast<int>(HasRangeLoops<B> ? 16384 / sizeof(T) : least(60 / sizeof(T), 15) | 1);
-  const device_limits& device = be.device().limits;
-  const auto room = static_cast<std::int64_t>(device.max_local_bytes / 2 / (run * sizeof(T)));
-  const std::int64_t size = least(range_group_size(device), greatest(room, 1));
-  const std::int64_t groups = greatest(ceil_div(count, size * run), 1);
+  constexpr bool is_on_cpu = HasRangeLoops<B> && !RunsOffHost<B>;
+  using tile = std::conditional_t<is_on_cpu, own_tile<T>, shared_tile<T>>;
+  const auto [size, capacity] = tile::choose(count, be.device().limits);
+  const std::int64_t groups = greatest(ceil_div(count, capacity), 1);
   if (groups > INT32_MAX / (2 * words_of<T>::count + 1)) refuse("a scan of %ld points needs too many groups", count);
   const mailbox_memory memory = groups > 1 ? reserve_mailbox(be, mailbox<T>::words_for(groups)) : mailbox_memory{};
   const auto combine = make_combiner<T, B>(op);
-  using kernel_type = scan_kernel<Inclusive, RunsOffHost<B> && sizeof(T) <= 60, run, T,
+  using kernel_type = scan_kernel<Inclusive, RunsOffHost<B> && sizeof(T) <= shared_tile<T>::run_bytes, tile, T,
                                   std::remove_const_t<decltype(combine)>, std::remove_const_t<decltype(bound)>>;
   launch(be, {.num_groups = groups, .work_group_size = size},
-         kernel_type{points, init, combine, bound, mailbox<T>(memory.words), out, total}, local<T>(size * run));
+         kernel_type{points, init, combine, bound, mailbox<T>(memory.words), out, total}, local<T>(capacity));
 }
 
 template <class T>

@@ -60,8 +60,11 @@ class held<Callable, true> {
   alignas(Callable) unsigned char bytes_[sizeof(Callable)];
 };
 
+template <class Raw>
+concept OffHostItem = Raw::runs_off_host;
+
 template <class B>
-concept RunsOffHost = B::raw_item::runs_off_host;
+concept RunsOffHost = OffHostItem<typename B::raw_item>;
 
 template <class B, class Callable>
 using held_t = held<Callable, RunsOffHost<B> && compiler::is_wrapped_lambda<Callable>>;

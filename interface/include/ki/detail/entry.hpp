@@ -91,7 +91,7 @@ struct launch_entry<Raw, Declared, bound_kernel<Held, Args...>> {
     using integer = std::conditional_t<is_narrow, std::uint32_t, std::int64_t>;
 
     // On the host, a loop over work-items is vectorised best if its indices cannot wrap, and have this form.
-    constexpr bool off_host = requires { Raw::runs_off_host; };
+    constexpr bool off_host = OffHostItem<Raw>;
     using relative = std::conditional_t<off_host, std::uint32_t, std::int64_t>;
 
     const auto size = static_cast<relative>(required != 0 ? required : raw.local_size()[Axis]);

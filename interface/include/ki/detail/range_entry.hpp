@@ -138,6 +138,7 @@ struct unrolled_range_entry : range_entry<Rank, Bound> {
   using range_entry<Rank, Bound>::bound;
   using range_entry<Rank, Bound>::lower;
   using range_entry<Rank, Bound>::tiles;
+  using typename range_entry<Rank, Bound>::offsets;
   /// How many pointers `list_pointers` gives. Nothing else reaches their memory, so a backend may
   /// pass them back after the raw item as `__restrict__` parameters of its kernel.
   static constexpr std::size_t unaliased_pointers = range_kernel_traits<Bound>::unaliased_pointers;
@@ -165,8 +166,6 @@ struct unrolled_range_entry : range_entry<Rank, Bound> {
   }
 
  private:
-  using offsets = typename tiling<Rank>::offsets;
-
   KI_INLINE point<Rank> locate(const offsets& at) const {
     point<Rank> here;
     for (int axis = 0; axis < Rank; ++axis) {

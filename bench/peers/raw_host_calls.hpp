@@ -83,39 +83,46 @@ struct raw_host_calls {
  private:
   static constexpr std::size_t mebibyte = 1 << 20;
 
-  /// For calls that have no result but success.
+  /// For calls that have no result but success. A raw call that fails throws, in the timed runs too.
   static void time(const B& be, const char* name, const char* label, const std::function<bool()>& call) {
     bench::add("host calls", name, label, 0, [=] { return workload{call, waiter(be), call}; });
   }
-  static bool ok(RAW(Error_t) status) { return status == RAW(Success); }
 
   static void memory(const B& be) {
     time(be, "allocate and free 1 MiB", "ki", [be] { return allocate<char>(be, mebibyte).data() != nullptr; });
     time(be, "allocate and free 1 MiB", "raw", [] {
       void* memory = nullptr;
-      return ok(RAW(Malloc)(&memory, mebibyte)) && ok(RAW(Free)(memory));
+      check(RAW(Malloc)(&memory, mebibyte));
+      check(RAW(Free)(memory));
+      return true;
     });
     time(be, "allocate and free 1 MiB, pinned", "ki",
          [be] { return allocate<char>(be, memory_kind::pinned, mebibyte).data() != nullptr; });
     time(be, "allocate and free 1 MiB, pinned", "raw", [] {
       void* memory = nullptr;
 #ifdef KI_DEFAULT_HIP
-      return ok(hipHostMalloc(&memory, mebibyte, hipHostMallocDefault)) && ok(hipHostFree(memory));
+      check(hipHostMalloc(&memory, mebibyte, hipHostMallocDefault));
+      check(hipHostFree(memory));
 #else
-      return ok(cudaMallocHost(&memory, mebibyte)) && ok(cudaFreeHost(memory));
+      check(cudaMallocHost(&memory, mebibyte));
+      check(cudaFreeHost(memory));
 #endif
+      return true;
     });
     time(be, "allocate and free 1 MiB, unified", "ki",
          [be] { return allocate<char>(be, memory_kind::unified, mebibyte).data() != nullptr; });
     time(be, "allocate and free 1 MiB, unified", "raw", [] {
       void* memory = nullptr;
-      return ok(RAW(MallocManaged)(&memory, mebibyte, RAW(MemAttachGlobal))) && ok(RAW(Free)(memory));
+      check(RAW(MallocManaged)(&memory, mebibyte, RAW(MemAttachGlobal)));
+      check(RAW(Free)(memory));
+      return true;
     });
     const auto own = std::make_shared<std::vector<char>>(mebibyte);
     time(be, "pin and unpin 1 MiB", "ki", [be, own] { return pin(be, std::span(*own)).data() != nullptr; });
     time(be, "pin and unpin 1 MiB", "raw", [own] {
-      return ok(RAW(HostRegister)(own->data(), mebibyte, RAW(HostRegisterDefault))) &&
-             ok(RAW(HostUnregister)(own->data()));
+      check(RAW(HostRegister)(own->data(), mebibyte, RAW(HostRegisterDefault)));
+      check(RAW(HostUnregister)(own->data()));
+      return true;
     });
   }
 
@@ -155,12 +162,17 @@ struct raw_host_calls {
     time(be, "create and record an event", "ki", [be] { return record_event(be).native() != nullptr; });
     time(be, "create and record an event", "raw", [be] {
       RAW(Event_t) event{};
-      return ok(RAW(EventCreate)(&event)) && ok(RAW(EventRecord)(event, be.native())) && ok(RAW(EventDestroy)(event));
+      check(RAW(EventCreate)(&event));
+      check(RAW(EventRecord)(event, be.native()));
+      check(RAW(EventDestroy)(event));
+      return true;
     });
     time(be, "create and drop a queue", "ki", [be] { return new_queue(be).native() != be.native(); });
     time(be, "create and drop a queue", "raw", [] {
       RAW(Stream_t) stream{};
-      return ok(RAW(StreamCreate)(&stream)) && ok(RAW(StreamDestroy)(stream));
+      check(RAW(StreamCreate)(&stream));
+      check(RAW(StreamDestroy)(stream));
+      return true;
     });
   }
 };

@@ -4,16 +4,9 @@
 #include <exception>
 #include <ki/cpu/group_runner.hpp>
 #include <ki/error.hpp>
-#include <ki/range.hpp>
 #include <string>
 
 namespace ki::cpu {
-
-inline std::string name_of_item(const group_job& job, const index3& group, int linear_id) {
-  const index3& first = job.first_group;
-  return "work-item " + to_string(unflatten(linear_id, job.shape.work_group_size)) + " of group " +
-         to_string(index3{first.x + group.x, first.y + group.y, first.z + group.z});
-}
 
 inline std::exception_ptr kernel_error(const std::string& message) {
   return std::make_exception_ptr(backend_error("kernel", 0, message));

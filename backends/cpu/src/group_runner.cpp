@@ -3,6 +3,7 @@
 #include <exception>
 #include <ki/cpu/group_runner.hpp>
 #include <memory>
+#include <string>
 #include <utility>
 
 #include "scheduler.hpp"
@@ -21,14 +22,25 @@ thread_local spare_scheduler spare;
 
 }  // namespace
 
-void group_runner::with(const group_job& job, void (*use)(const void*, group_runner), const void* context) {
+std::string name_of_item(const group_job& job, const index3& group, const index3& local_id) {
+  index3 whole_group;
+  index3 global_id;
+  for (int axis = 0; axis < 3; ++axis) {
+    whole_group[axis] = job.first_group[axis] + group[axis];
+    global_id[axis] = whole_group[axis] * job.shape.work_group_size[axis] + local_id[axis];
+  }
+  return "work-item " + to_string(local_id) + " of group " + to_string(whole_group) + " with global id " +
+         to_string(global_id);
+}
+
+void group_runner::with(const group_job& job, ki::detail::function_ref<group_runner> use) {
   // Taken rather than borrowed, since a kernel may itself launch.
   std::unique_ptr<scheduler> state = spare_scheduler::is_gone ? nullptr : std::move(spare.held);
   if (state == nullptr) state = std::make_unique<scheduler>();
   state->start_job(job);
   std::exception_ptr failure;
   try {
-    use(context, group_runner(state.get()));
+    use(group_runner(state.get()));
   } catch (...) {
     failure = std::current_exception();
   }

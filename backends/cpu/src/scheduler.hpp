@@ -268,7 +268,7 @@ class scheduler {
 
   [[gnu::cold, gnu::noinline]] void report_overflow() {
     overflowed_ = true;
-    failure_ = stack_overflow(name_of_item(*job_, group_, current()));
+    failure_ = stack_overflow(name_of_item(*job_, group_, ids_[current()]));
   }
 
   /// A sub-group's barrier comes first, since its members are also missing from the group's.
@@ -278,7 +278,7 @@ class scheduler {
     const barrier_scope scope = absent < size_ ? barrier_scope::sub_group : barrier_scope::group;
     const barrier& stuck = barrier_of(scope, absent);
     for (absent = stuck.first; waits_at_[absent] == &stuck;) ++absent;
-    failure_ = deadlock(scope, stuck.arrived, stuck.members, name_of_item(*job_, group_, absent));
+    failure_ = deadlock(scope, stuck.arrived, stuck.members, name_of_item(*job_, group_, ids_[absent]));
   }
 
   /// The spare one at the end is for the prefetch.

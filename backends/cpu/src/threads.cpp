@@ -41,7 +41,7 @@ void run_units(const job& work, std::int64_t begin, std::int64_t end) {
     bool outer = std::exchange(running_job, true);
     ~mark() { running_job = outer; }
   } const marked;
-  if (begin < end) work.run(work.context, begin, end);
+  if (begin < end) work.run(begin, end);
 }
 
 /// Where share `part` of `parts` starts. Shares stay the same from launch to launch, which keeps
@@ -87,11 +87,16 @@ void run_in_parallel(const job& work, std::int64_t first, int threads) {
   const float break_even = break_even_nanoseconds(threads);
   float own_share = 0;
   std::atomic<bool> any_share_is_long = false;
+  // As scalars these travel with the region, which spares each thread a cache miss.
+  const auto call = work.run.call;
+  const void* const callable = work.run.callable;
+  const std::int64_t units = work.units;
 #pragma omp parallel
   {
     if (omp_get_thread_num() != 0) running_step = 0;
+    const job own{{call, callable}, nullptr, units};
     const auto start = clock::now();
-    failure.attempt([&] { run_share(work, first); });
+    failure.attempt([&] { run_share(own, first); });
     const float busy = nanoseconds(clock::now() - start);
     // The caller's share is the fair sample, since the others' start with cache misses.
     if (omp_get_thread_num() == 0) {

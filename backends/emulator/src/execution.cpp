@@ -60,15 +60,8 @@ void run_named_item(const void* context, const cpu::raw_item& item) {
   try {
     job.run_items(job.entry, item);
   } catch (const backend_error& error) {
-    index3 group;
-    index3 global;
-    for (int axis = 0; axis < 3; ++axis) {
-      group[axis] = job.first_group[axis] + item.group[axis];
-      global[axis] = group[axis] * item.size[axis] + item.id[axis];
-    }
     throw backend_error(error.call(), error.code(),
-                        std::string(error.what()) + ", in work-item " + to_string(item.id) + " of group " +
-                            to_string(group) + ", global id " + to_string(global));
+                        std::string(error.what()) + ", in " + cpu::name_of_item(job, item.group, item.id));
   }
 }
 

@@ -44,7 +44,8 @@ class backend {
 
   template <int Rank, class Body>
   void for_each(const range<Rank>& box, const Body& body) const {
-    const auto run_some = [&](std::int64_t begin, std::int64_t end) { visit_points(box, begin, end, body); };
+    // Copies, since each reference would cost every other thread one more cache miss.
+    const auto run_some = [box, body](std::int64_t begin, std::int64_t end) { visit_points(box, begin, end, body); };
     const auto turn = take_turn();
     run(make_job(run_some, box.size()));
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ki/detail/function_ref.hpp>
 #include <ki/detail/shape.hpp>
 #include <ki/detail/validate.hpp>
 #include <ki/device.hpp>
@@ -111,10 +112,9 @@ inline index3 dispatch_capacity(const index3& size, const device_limits& device,
   return capacity;
 }
 
-/// Calls `dispatch(context, first_group, num_groups)` for each piece of a grid, and never for an empty one.
-[[gnu::cold, gnu::noinline]] inline void split_grid(const index3& groups, const index3& capacity,
-                                                    void (*dispatch)(const void*, index3, index3),
-                                                    const void* context) {
+/// Calls `dispatch(first_group, num_groups)` for each piece of a grid, and never for an empty one.
+[[gnu::cold, gnu::noinline]] inline void cut_grid(const index3& groups, const index3& capacity,
+                                                  function_ref<index3, index3> dispatch) {
   if (groups.count() == 0) return;
   index3 piece;
   for (index3 first; first.z < groups.z; first.z += piece.z) {
@@ -123,21 +123,18 @@ inline index3 dispatch_capacity(const index3& size, const device_limits& device,
       piece.y = least(capacity.y, groups.y - first.y);
       for (first.x = 0; first.x < groups.x; first.x += piece.x) {
         piece.x = least(capacity.x, groups.x - first.x);
-        dispatch(context, first, piece);
+        dispatch(first, piece);
       }
     }
   }
 }
 
-/// The same for a callable. The usual grid of one piece costs neither a loop nor the time to compile one.
+/// The same, but the usual grid of one piece costs neither a loop nor the time to compile one.
 template <class Dispatch>
 void split_grid(const index3& groups, const index3& capacity, const Dispatch& dispatch) {
-  constexpr auto call = [](const void* held, index3 first, index3 piece) {
-    (*static_cast<const Dispatch*>(held))(first, piece);
-  };
   if (groups.count() > 0 && groups.x <= capacity.x && groups.y <= capacity.y && groups.z <= capacity.z)
     return dispatch(index3{}, groups);
-  split_grid(groups, capacity, call, &dispatch);
+  cut_grid(groups, capacity, dispatch);
 }
 
 }  // namespace ki::detail

@@ -6,7 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <ki/compiler.hpp>
+#include <ki/detail/function_ref.hpp>
 #include <ki/geometry.hpp>
+#include <string>
 
 namespace ki::cpu {
 
@@ -25,6 +27,9 @@ struct group_job {
   index3 first_group;  ///< For messages.
 };
 
+/// For messages. `group` counts from the dispatch's first.
+std::string name_of_item(const group_job& job, const index3& group, const index3& local_id);
+
 /// Picks the order of a group's work-items, at its start and after each barrier.
 class item_order {
  public:
@@ -40,14 +45,9 @@ enum class barrier_scope : std::uint8_t { group, sub_group };
 /// A thread's means to run the groups of one job.
 class group_runner {
  public:
-  /// Calls `use(context, runner)`. If any item throws, the waiting ones are unwound, and the first
+  /// Calls `use(runner)`. If any item throws, the waiting ones are unwound, and the first
   /// exception leaves here.
-  static void with(const group_job& job, void (*use)(const void*, group_runner), const void* context);
-
-  template <class Use>
-  static void with(const group_job& job, const Use& use) {
-    with(job, [](const void* context, group_runner runner) { (*static_cast<const Use*>(context))(runner); }, &use);
-  }
+  static void with(const group_job& job, ki::detail::function_ref<group_runner> use);
 
   std::byte* local_memory() const;
 

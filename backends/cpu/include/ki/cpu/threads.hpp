@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <initializer_list>
+#include <ki/detail/function_ref.hpp>
 
 namespace ki::cpu {
 
@@ -14,8 +15,7 @@ struct cost_estimate {
 
 /// Independent units of work, each of some number of points.
 struct job {
-  void (*run)(const void* context, std::int64_t begin, std::int64_t end);
-  const void* context;
+  ki::detail::function_ref<std::int64_t, std::int64_t> run;
   cost_estimate* cost;
   std::int64_t units;
   std::int64_t points_per_unit = 1;
@@ -25,10 +25,7 @@ struct job {
 template <class Body>
 job make_job(const Body& body, std::int64_t units, std::int64_t points_per_unit = 1) {
   static cost_estimate cost;
-  return {[](const void* context, std::int64_t begin, std::int64_t end) {
-            (*static_cast<const Body*>(context))(begin, end);
-          },
-          &body, &cost, units, points_per_unit};
+  return {body, &cost, units, points_per_unit};
 }
 
 int thread_count();

@@ -294,7 +294,7 @@ class backend {
   }
 
   [[gnu::noinline]] void issue(const command& work) const {
-    if (sink_.take != nullptr) return sink_.take(sink_.context, work);
+    if (sink_) return sink_(work);
     const device_scope<R> scope(index_);
     enqueue<R>(work, stream_);
   }

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <ki/detail/function_ref.hpp>
 #include <ki/geometry.hpp>
 #include <ki/gpu/runtime.hpp>
 
@@ -31,14 +32,6 @@ void enqueue(const command& work, typename R::stream queue) {
 }
 
 /// Takes commands in place of a stream. The device is current while it does.
-struct command_sink {
-  void (*take)(const void* context, const command&) = nullptr;
-  const void* context = nullptr;
-
-  template <class Take>
-  static command_sink of(const Take& callable) {
-    return {[](const void* held, const command& work) { (*static_cast<const Take*>(held))(work); }, &callable};
-  }
-};
+using command_sink = ki::detail::function_ref<const command&>;
 
 }  // namespace ki::gpu

@@ -30,10 +30,10 @@ class native_graph {
     }
     std::vector<node> nodes;
     auto captured = device.capture([&](typename R::stream capturing) {
-      list(command_sink::of([&](const command& work) {
+      list([&](const command& work) {
         enqueue<R>(work, capturing);
         if constexpr (EditsGraphs<R>) nodes.push_back({work.kind, R::last_captured(capturing)});
-      }));
+      });
     });
     const device_scope<R> scope(device.index());
     ready_.reset(R::instantiate(captured.get()));
@@ -54,11 +54,11 @@ class native_graph {
   bool edit(const List& list) {
     std::size_t next = 0;
     bool fits = true;
-    list(command_sink::of([&](const command& work) {
+    list([&](const command& work) {
       fits = fits && next < nodes_.size() && nodes_[next].kind == work.kind &&
              R::try_edit(ready_.get(), nodes_[next].handle, work);
       ++next;
-    }));
+    });
     return fits && next == nodes_.size();
   }
 

@@ -30,9 +30,11 @@ class bounded_cache {
     return nullptr;
   }
 
-  void insert(const Key& key, const Value& value) {
+  const Value& insert(const Key& key, const Value& value) {
     set& candidates = sets_[set_of(key)];
-    candidates.ways[candidates.inserted++ % way_count] = {true, key, value};
+    entry& oldest = candidates.ways[candidates.inserted++ % way_count];
+    oldest = {true, key, value};
+    return oldest.value;
   }
 
  private:
@@ -115,19 +117,20 @@ struct kernel_figures {
   return figures;
 }
 
+[[gnu::cold, gnu::noinline]] inline kernel_figures process_figures(const kernel_probe& probe, const kernel_key& key) {
+  static bounded_cache<kernel_key, kernel_figures, 1024> all{};
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (const kernel_figures* known = all.find(key)) return *known;
+  return all.insert(key, query_figures(probe, key.cap));
+}
+
 /// `query_figures` behind a cache for this thread and a larger one for the process.
 [[gnu::noinline]] inline kernel_figures cached_figures(const kernel_probe& probe, std::int64_t cap) {
   thread_local bounded_cache<kernel_key, kernel_figures, 16> recent{};
   const kernel_key key(probe, cap);
   if (const kernel_figures* known = recent.find(key)) return *known;
-
-  static bounded_cache<kernel_key, kernel_figures, 1024> all{};
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
-  if (all.find(key) == nullptr) all.insert(key, query_figures(probe, cap));
-  const kernel_figures figures = *all.find(key);
-  recent.insert(key, figures);
-  return figures;
+  return recent.insert(key, process_figures(probe, key));
 }
 
 struct launch_plan {
@@ -163,10 +166,7 @@ struct launch_plan {
                      *options.work_group_size,
                      (options.ndrange ? 1 : 0) + (options.num_groups ? 2 : 0) + (options.work_group_size ? 4 : 0)};
   if (const launch_plan* known = recent.find(key)) return *known;
-
-  const launch_plan plan = make_plan(probe, options);
-  recent.insert(key, plan);
-  return plan;
+  return recent.insert(key, make_plan(probe, options));
 }
 
 }  // namespace ki::detail

@@ -91,7 +91,6 @@ struct range_entry {
   tiling<Rank> tiles;
   std::uint32_t group_offset = 0;
 
-  void place(const geometry& /*chosen*/, const index3& first) { group_offset = static_cast<std::uint32_t>(first.x); }
   local_request local() const { return {}; }
 
   template <RawItem Raw>

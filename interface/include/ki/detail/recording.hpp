@@ -24,7 +24,7 @@ class KI_PROCESS_WIDE recording {
     push(new Call(call), destroy, run);
   }
 
-  void keep(const std::shared_ptr<void>& memory) { kept_.push_back(memory); }
+  [[gnu::cold, gnu::noinline]] void keep(const std::shared_ptr<void>& memory) { kept_.push_back(memory); }
 
   /// `be` is of the type that the calls were added for.
   void run(const void* be) const {

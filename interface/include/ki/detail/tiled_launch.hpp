@@ -51,10 +51,24 @@ bool views_stand_apart(const Args&... arguments) {
   return apart;
 }
 
+/// The groups that one dispatch takes. Tiles need no more of the planner, which spares each launch a
+/// lookup and each build its code.
+[[gnu::noinline]] inline std::int64_t tile_capacity(const kernel_probe& probe, std::int64_t group_size) {
+  validate_kernel_fits({group_size, 1, 1},
+                       {probe.device.limits, cached_figures(probe, 0).limits, {}, {}, probe.argument_bytes});
+  return dispatch_capacity({group_size, 1, 1}, probe.device.limits).x;
+}
+
 template <class B, class Entry>
 void launch_tiles(const B& be, dispatch_call<Entry>& call, std::int64_t group_size) {
-  for_each_dispatch(be, {.num_groups = ceil_div(call.entry.tiles.items(), group_size), .work_group_size = group_size},
-                    call, [&] { submit(be, call); });
+  const std::int64_t capacity = tile_capacity(probe_of(be, call.entry), group_size);
+  const std::int64_t groups = ceil_div(call.entry.tiles.items(), group_size);
+  for (std::int64_t first = 0; first < groups; first += capacity) {
+    call.shape = {
+        {least(capacity, groups - first), 1, 1}, {group_size, 1, 1}, reserved_local_bytes<typename B::raw_item>};
+    call.entry.group_offset = static_cast<std::uint32_t>(first);
+    submit(be, call);
+  }
 }
 
 /// Whether a kernel is short of registers. It is then limited by arithmetic, and unrolling would spill.

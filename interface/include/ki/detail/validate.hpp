@@ -59,24 +59,34 @@ inline void validate_options(const launch_options& options) {
   }
 }
 
+inline void validate_items(const index3& size, std::int64_t limit, const char* source) {
+  if (size.count() <= limit) return;
+  refuse("work_group_size %s has %ld work-items, over %s of %ld", to_string(size).c_str(), size.count(), source, limit);
+}
+
+/// The rules that depend on the compiled kernel.
+inline void validate_kernel_fits(const index3& size, const launch_facts& facts) {
+  validate_items(size, facts.kernel.max_work_group_size, "the kernel's limit (from its registers or launch bounds)");
+  if (facts.argument_bytes > facts.device.max_argument_bytes) {
+    refuse("the kernel and its arguments take %zu bytes, over the device's limit of %zu; pass large data in a buffer",
+           facts.argument_bytes, facts.device.max_argument_bytes);
+  }
+}
+
 /// The rules for a group size, whether given or chosen.
 inline void validate_group(const index3& size, std::int64_t cap, const launch_facts& facts) {
   const std::int64_t items = size.count();
-  const auto at_most = [&](std::int64_t limit, const char* source) {
-    if (items <= limit) return;
-    refuse("work_group_size %s has %ld work-items, over %s of %ld", to_string(size).c_str(), items, source, limit);
-  };
   const static_size& required = facts.attributes.required_work_group_size;
   if (required && size != *required) {
     refuse("work_group_size %s differs from the kernel's required_work_group_size %s", to_string(size).c_str(),
            to_string(*required).c_str());
   }
-  at_most(cap, "the launch's max_work_group_size");
+  validate_items(size, cap, "the launch's max_work_group_size");
   if (facts.attributes.max_work_group_size != 0) {
-    at_most(facts.attributes.max_work_group_size, "the kernel's max_work_group_size attribute");
+    validate_items(size, facts.attributes.max_work_group_size, "the kernel's max_work_group_size attribute");
   }
-  at_most(least(facts.device.max_work_group_size, max_supported_group_size), "the device's limit");
-  at_most(facts.kernel.max_work_group_size, "the kernel's limit (from its registers or launch bounds)");
+  validate_items(size, least(facts.device.max_work_group_size, max_supported_group_size), "the device's limit");
+  validate_kernel_fits(size, facts);
   for (int axis = 0; axis < 3; ++axis) {
     if (size[axis] > facts.device.max_work_group_extent[axis]) {
       refuse("work_group_size is %ld on axis %c, over the device's limit of %ld for that axis", size[axis],
@@ -91,10 +101,6 @@ inline void validate_group(const index3& size, std::int64_t cap, const launch_fa
 
 /// The rules for the launch as a whole.
 inline void validate_groups(const index3& groups, const index3& size, const launch_facts& facts) {
-  if (facts.argument_bytes > facts.device.max_argument_bytes) {
-    refuse("the kernel and its arguments take %zu bytes, over the device's limit of %zu; pass large data in a buffer",
-           facts.argument_bytes, facts.device.max_argument_bytes);
-  }
   const static_size& bound = facts.attributes.max_num_groups;
   bool overflows = count_overflows(groups) || groups.count() > INT64_MAX / size.count();
   for (int axis = 0; axis < 3; ++axis) {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# build_time.sh [kernels]...: times nvcc on programs of that many kernels, here and in bare CUDA. Best of three.
+# build_time.sh [kernels]...: times nvcc on programs of that many kernels, here and in bare CUDA.
+# The programs take turns, since a host's speed drifts, and the best of $ROUNDS, or nine, counts.
 set -euo pipefail
 root=$(dirname "$0")/..
 work=$(mktemp -d)
@@ -21,19 +22,24 @@ ours() {
   echo 'ki::synchronize(be); }'
 }
 milliseconds() {
-  cat >"$work/program.cu"
-  for _ in 1 2 3; do
-    start=$(date +%s%N)
-    nvcc -std=c++20 -O3 -arch=sm_90 --extended-lambda --expt-relaxed-constexpr -I"$root"/{interface,backends/{gpu,cuda,default}}/include \
-      "$work/program.cu" -o "$work/program"
-    echo $((($(date +%s%N) - start) / 1000000))
-  done | sort -n | sed -n 1p
+  local start
+  start=$(date +%s%N)
+  nvcc -std=c++20 -O3 -arch=sm_90 --extended-lambda --expt-relaxed-constexpr -I"$root"/{interface,backends/{gpu,cuda,default}}/include \
+    "$1" -o "$work/program"
+  echo $((($(date +%s%N) - start) / 1000000))
 }
+best() { sort -n "$work/$1.ms" | sed -n 1p; }
 
 launch='ki::launch(be, {.ndrange = 1024}, KI_LAMBDA(ki::item_t<ki::default_backend> it, ki::view<float> v) {
   if (it.in_range()) v[it.global_id().x] += AMOUNT; }, y);'
 for_each='ki::for_each(be, 1024, KI_LAMBDA(ki::point<1> i, ki::view<float> v) { v[i] += AMOUNT; }, y);'
 for kernels in "${@:-1}"; do
-  echo "$kernels kernels: bare CUDA $(bare "$kernels" | milliseconds) ms, launch $(ours "$kernels" "$launch" | milliseconds) ms," \
-    "for_each $(ours "$kernels" "$for_each" | milliseconds) ms"
+  rm -f "$work"/*.ms
+  bare "$kernels" >"$work/bare.cu"
+  ours "$kernels" "$launch" >"$work/launch.cu"
+  ours "$kernels" "$for_each" >"$work/for_each.cu"
+  for _ in $(seq "${ROUNDS:-9}"); do
+    for way in bare launch for_each; do milliseconds "$work/$way.cu" >>"$work/$way.ms"; done
+  done
+  echo "$kernels kernels: bare CUDA $(best bare) ms, launch $(best launch) ms, for_each $(best for_each) ms"
 done

@@ -71,12 +71,12 @@ __global__ void __launch_bounds__(256) raw_group_sum(float* sums, const float* i
   __shared__ float waves[8];
   const auto i = static_cast<int>(blockIdx.x * 256 + threadIdx.x);
   const float own = raw_wave_sum(i < count ? in[i] : 0);
-  if (threadIdx.x % warpSize == 0) waves[threadIdx.x / warpSize] = own;
+  if (threadIdx.x % raw_wave_size() == 0) waves[threadIdx.x / raw_wave_size()] = own;
   __syncthreads();
   if (threadIdx.x != 0) return;
   float sum = 0;
   // NOLINTNEXTLINE(modernize-loop-convert): 64-wide waves fill half of the array
-  for (int wave = 0; wave < 256 / warpSize; ++wave) sum += waves[wave];
+  for (int wave = 0; wave < 256 / raw_wave_size(); ++wave) sum += waves[wave];
   sums[blockIdx.x] = sum;
 }
 

@@ -176,6 +176,11 @@ TEST(tiling, gives_each_point_to_one_work_item) {
   });
 }
 
+TEST(tiling, keeps_a_few_outer_layers_together) {
+  EXPECT_EQ(choose_tiles(range{3000, 2000, 3}, 256, 8).tile, (point{3000, 1, 3}));
+  EXPECT_EQ(choose_tiles(range{3000, 2000, 3, 2}, 256, 8).tile, (point{3000, 1, 3, 2}));
+}
+
 TEST(tiling, cuts_huge_ranges_into_pieces_that_add_up) {
   expect_property(500, [] {
     const std::int64_t x = any_magnitude(34);

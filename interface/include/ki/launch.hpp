@@ -40,9 +40,8 @@ auto make_entry(const B& be, const K& kernel, Args&... arguments) {
         "ki::launch: the kernel cannot take these arguments. It needs a const operator()(ki::item_t<Backend>, "
         "arguments...), where a buffer or local memory arrives as a ki::view of the same type and rank, "
         "and a const buffer as a view of const");
-    using bound_type = decltype(detail::bind(be, kernel, arguments...));
-    return launch_entry<typename B::raw_item, K, bound_type>{{}, {}, detail::bind(be, kernel, arguments...),
-                                                             {}, {}, {}};
+    return launch_entry<typename B::raw_item, K, converted_t<B, Args>...>{
+        {}, {}, detail::bind(be, kernel, arguments...), {}, {}, {}};
   }
 }
 

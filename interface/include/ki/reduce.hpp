@@ -46,7 +46,7 @@ struct combiner {
 };
 
 template <class T, class B, class Op>
-combiner<T, held_t<B, Op>> make_combiner(const Op& op) {
+combiner<T, held_t<typename B::raw_item, Op>> make_combiner(const Op& op) {
   return {hold<B>(op)};
 }
 

@@ -66,14 +66,14 @@ concept OffHostItem = Raw::runs_off_host;
 template <class B>
 concept RunsOffHost = OffHostItem<typename B::raw_item>;
 
-template <class B, class Callable>
-using held_t = held<Callable, RunsOffHost<B> && compiler::is_wrapped_lambda<Callable>>;
+template <class Raw, class Callable>
+using held_t = held<Callable, OffHostItem<Raw> && compiler::is_wrapped_lambda<Callable>>;
 
 template <class B, class Callable>
-held_t<B, Callable> hold(const Callable& callable) {
+auto hold(const Callable& callable) {
   static_assert(compiler::copies_to_device<Callable> && std::is_copy_constructible_v<Callable>,
                 "ki: a kernel must be trivially copyable: capture views and plain values, not buffers or containers");
-  return held_t<B, Callable>(callable);
+  return held_t<typename B::raw_item, Callable>(callable);
 }
 
 template <std::size_t Position, class T>
@@ -125,8 +125,9 @@ template <class Kernel>
 using unwrapped_t = std::remove_cvref_t<decltype(unwrap(std::declval<const Kernel&>()))>;
 
 template <class B, class Kernel, class... Args>
-bound_kernel<held_t<B, unwrapped_t<Kernel>>, converted_t<B, Args>...> bind(const B& be, const Kernel& kernel,
-                                                                           Args&... arguments) {
+bound_kernel<held_t<typename B::raw_item, unwrapped_t<Kernel>>, converted_t<B, Args>...> bind(const B& be,
+                                                                                              const Kernel& kernel,
+                                                                                              Args&... arguments) {
   [[maybe_unused]] const argument_converter<B> convert{be};
   return {hold<B>(unwrap(kernel)), {{convert(arguments)}...}};
 }

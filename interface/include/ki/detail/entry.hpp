@@ -32,18 +32,16 @@ KI_INLINE decltype(auto) materialize(const A& argument, [[maybe_unused]] std::by
 template <class A>
 using received_t = std::remove_cvref_t<decltype(materialize(std::declval<const A&>(), nullptr, 0))>;
 
-/// `Declared` is the kernel as the caller gave it, wrappers included.
-template <class Raw, class Declared, class Bound>
-struct launch_entry;
-
-template <class Raw, class Declared, class Held, class... Args>
-struct launch_entry<Raw, Declared, bound_kernel<Held, Args...>> {
+/// `Declared` is the kernel as the caller gave it, wrappers included. The type spells out no more than
+/// it must, since it is part of a GPU kernel's symbol, whose length adds to the cost of a launch.
+template <class Raw, class Declared, class... Args>
+struct launch_entry {
   static constexpr ki::attributes attributes = attributes_of<Declared>();
 
   // A grid may be split. Each dispatch has under 2^32 work-items on an axis, so a GPU tests them in 32 bits.
   index3 first_item;
   basic_index3<std::uint32_t> in_range;  ///< Work-items of this dispatch.
-  bound_kernel<Held, Args...> bound;
+  bound_kernel<held_t<Raw, unwrapped_t<Declared>>, Args...> bound;
   index3 first_group;
   index3 num_groups;
   index3 ndrange;
@@ -106,7 +104,7 @@ struct launch_entry<Raw, Declared, bound_kernel<Held, Args...>> {
     place.global_id[Axis] = static_cast<integer>(most_groups == 1 ? position : global);
     place.num_groups[Axis] = static_cast<integer>(most_groups == 1 ? 1 : num_groups[Axis]);
     place.ndrange[Axis] = static_cast<integer>(ndrange[Axis]);
-    return position < in_range[Axis];
+    return required == 1 || position < in_range[Axis];
   }
 
   template <bool InRange, std::size_t... Position>

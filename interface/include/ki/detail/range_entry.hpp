@@ -16,6 +16,10 @@ namespace ki::detail {
 /// Range kernels are compiled for groups of up to this size, so they always have the registers.
 inline constexpr attributes range_kernel_attributes{.max_work_group_size = favoured_group_size};
 
+/// How many groups of the unrolled kernel must fit a multiprocessor. A compiler that is told so spends the
+/// registers on early loads, where it would otherwise save them for more groups.
+inline constexpr int unrolled_resident_groups = 4;
+
 template <class A>
 inline constexpr bool is_plain_argument = std::is_arithmetic_v<A> || std::is_enum_v<A>;
 template <class T, int Rank>

@@ -71,12 +71,13 @@ void launch_tiles(const B& be, dispatch_call<Entry>& call, std::int64_t group_si
   }
 }
 
-/// Whether a kernel is short of registers. It is then limited by arithmetic, and unrolling would spill.
+/// Whether one point already takes more registers than the unrolled kernel may have. The kernel is then
+/// limited by arithmetic, and unrolling would spill.
 template <class B, class Entry>
 bool is_short_of_registers(const B& be, const Entry& entry) {
   if (!HasOccupancy<B>) return false;
   const kernel_figures figures = cached_figures(probe_of(be, entry), favoured_group_size);
-  return figures.advised_size * figures.resident_groups <= 2 * favoured_group_size;
+  return figures.advised_size * figures.resident_groups < unrolled_resident_groups * favoured_group_size;
 }
 
 /// Whether the unrolled kernel's assumptions hold.
@@ -103,16 +104,18 @@ void launch_range(const B& be, const range<Rank>& box, const Bound& bound) {
   int points = static_cast<int>(least<std::int64_t>(greatest(ceil_div(share, 8 * size), 1), unrolled));
   if ((Rank == 1 || range_kernel_traits<Bound>::sees_only_views) && share >= 3 * size * unrolled) points = unrolled;
   if (size == 1) points = static_cast<int>(least(box.extent(0), least(greatest(share / 16, 1), 1024)));
-  tile_choice<Rank> choice = choose_tiles(box, size, points);
+  dispatch_call<general_range_entry<Rank, Bound>> call{{},
+                                                       {{bound, box.lower(), {box, choose_tiles(box, size, points)}}}};
 
   if constexpr (HasSubGroups<B>) {
-    if (choice.points == unrolled && size == favoured_group_size && can_unroll(box, bound)) {
-      dispatch_call<unrolled_range_entry<Rank, Bound>> call{{}, {{bound, box.lower(), {box, choice}}}};
-      if (!is_short_of_registers(be, call.entry)) return launch_tiles(be, call, size);
-      choice = choose_tiles(box, size, 1);
+    if (call.entry.tiles.points() == unrolled && size == favoured_group_size && can_unroll(box, bound)) {
+      if (!is_short_of_registers(be, call.entry)) {
+        dispatch_call<unrolled_range_entry<Rank, Bound>> large{{}, {call.entry}};
+        return launch_tiles(be, large, size);
+      }
+      call.entry.tiles = {box, choose_tiles(box, size, 1)};
     }
   }
-  dispatch_call<general_range_entry<Rank, Bound>> call{{}, {{bound, box.lower(), {box, choice}}}};
   launch_tiles(be, call, size);
 }
 

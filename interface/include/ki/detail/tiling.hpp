@@ -112,6 +112,9 @@ tile_choice<Rank> choose_tiles(const range<Rank>& box, std::int64_t group_size, 
     if (filled > best_filled) {
       best_filled = filled;
       best = flattened(box, axis, layers, points);
+      // A few outer layers join the tile, so that a stencil finds them in the cache and not a whole plane away.
+      for (int outer = axis + 1; outer < Rank && box.extent(outer) < 2 * points; ++outer)
+        best.tile[outer] = box.extent(outer);
     }
   }
   return best;

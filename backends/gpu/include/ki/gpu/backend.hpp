@@ -92,8 +92,8 @@ class backend {
     } else {
       static std::atomic<std::uint8_t> can_wait[overlapping_devices];
       packet<Entry> sent{entry};
-      launch_entry(handle_of(entry), shape, &sent, sent.mode,
-                   index_ < overlapping_devices ? can_wait + index_ : nullptr);
+      launch_packet(handle_of(entry), shape, &sent, sent.mode,
+                    index_ < overlapping_devices ? can_wait + index_ : nullptr);
     }
   }
 
@@ -275,8 +275,8 @@ class backend {
   }
 
   /// `can_wait` remembers whether the kernel can start early: 0 if not yet known, else 1 + the answer.
-  [[gnu::noinline]] void launch_entry(kernel_handle kernel, const grid& shape, void* sent, int& mode,
-                                      [[maybe_unused]] std::atomic<std::uint8_t>* can_wait) const {
+  [[gnu::noinline]] void launch_packet(kernel_handle kernel, const grid& shape, void* sent, int& mode,
+                                       [[maybe_unused]] std::atomic<std::uint8_t>* can_wait) const {
     if constexpr (R::has_dependent_launch) {
       if (can_wait != nullptr && can_wait->load() == 0) {
         const device_scope<R> scope(index_);

@@ -5,6 +5,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <ki/detail/range_entry.hpp>
 #include <ki/gpu/command.hpp>
 #include <ki/gpu/device_item.hpp>
 #include <ki/gpu/runtime.hpp>
@@ -73,9 +74,16 @@ __global__ void __launch_bounds__(launch_bound<Entry>) run_entry(const __grid_co
   }
 }
 
+#ifdef __CUDACC_RDC__
+// A bound on registers would refuse to link with a function of another file that takes more.
+inline constexpr int unaliased_groups = 0;
+#else
+inline constexpr int unaliased_groups = ki::detail::unrolled_resident_groups;
+#endif
+
 /// Its loads may be moved anywhere, so it has no wait, and is launched the ordinary way.
 template <class Entry, class... Void>
-__global__ void __launch_bounds__(launch_bound<Entry>)
+__global__ void __launch_bounds__(launch_bound<Entry>, unaliased_groups)
     run_unaliased(const __grid_constant__ Entry entry, Void* __restrict__... pointers) {
   entry(raw_item{}, pointers...);
 }

@@ -27,7 +27,7 @@ inline void kokkos_heat(const default_backend& /*be*/, view<double, 3> u, view<d
     kokkos_for(inner, kokkos_diffuse{plain_array(scratch), plain_array(u)});
 }
 
-/// The same fused kernels, with the scalars on the device and a check as seldom.
+/// The same fused kernels over plain pointers, with the scalars on the device and a check as seldom.
 inline int kokkos_cg(const default_backend& /*be*/, const cg::matrix& a, view<const double> rhs, view<double> solution,
                      double tolerance) {
   using vector = Kokkos::View<double*>;
@@ -79,7 +79,7 @@ inline int kokkos_cg(const default_backend& /*be*/, const cg::matrix& a, view<co
     Kokkos::parallel_reduce(
         rows,
         KOKKOS_LAMBDA(int i, double& total) {
-          const double length = *norm > 0 ? *norm / *curvature : 0;
+          const double length = cg::ratio(*norm, *curvature);
           const double moved = x[i] + length * p[i];
           const double residual = r[i] - length * ap[i];
           x[i] = moved;
@@ -87,7 +87,7 @@ inline int kokkos_cg(const default_backend& /*be*/, const cg::matrix& a, view<co
           total += residual * residual;
         },
         scalar(next_norm));
-    Kokkos::parallel_for(rows, KOKKOS_LAMBDA(int i) { p[i] = r[i] + (*norm > 0 ? *next_norm / *norm : 0) * p[i]; });
+    Kokkos::parallel_for(rows, KOKKOS_LAMBDA(int i) { p[i] = r[i] + cg::ratio(*next_norm, *norm) * p[i]; });
     std::swap(norm, next_norm);
     ++iterations;
   } while (iterations % cg::iterations_between_checks != 0 || (read(norm) > goal && iterations < cg::most_iterations));

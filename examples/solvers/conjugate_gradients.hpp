@@ -71,6 +71,9 @@ matrix assemble(const B& be, int n) {
   return a;
 }
 
+/// Both are zero once the solution is exact. With no branch around it, neither load waits for the other.
+KI_FUNCTION inline double ratio(double top, double bottom) { return top / (bottom > 0 ? bottom : 1); }
+
 // The three kernels of an iteration. Their scalars stay on the device, so it needs no wait.
 struct apply_matrix {
   KI_FUNCTION double operator()(ki::point<1> i, matrix_view a, ki::view<const double> p, ki::view<double> ap) const {
@@ -83,7 +86,7 @@ struct apply_matrix {
 struct take_step {
   KI_FUNCTION double operator()(ki::point<1> i, const double* norm, const double* curvature, ki::view<const double> p,
                                 ki::view<const double> ap, ki::view<double> x, ki::view<double> r) const {
-    const double length = *norm > 0 ? *norm / *curvature : 0;
+    const double length = ratio(*norm, *curvature);
     const double moved = x[i] + length * p[i];
     const double residual = r[i] - length * ap[i];
     x[i] = moved;
@@ -95,7 +98,7 @@ struct take_step {
 struct turn_direction {
   KI_FUNCTION void operator()(ki::point<1> i, ki::view<const double> norm, ki::view<const double> next_norm,
                               ki::view<const double> r, ki::view<double> p) const {
-    p[i] = r[i] + (norm[0] > 0 ? next_norm[0] / norm[0] : 0) * p[i];
+    p[i] = r[i] + ratio(next_norm[0], norm[0]) * p[i];
   }
 };
 

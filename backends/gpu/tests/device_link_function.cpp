@@ -1,16 +1,4 @@
-// For device_link_tests.cpp: a function of another file, which holds 100 values at once.
-#include <ki/compiler.hpp>
+// The other file of device_link_tests.cpp.
+#include "stir.hpp"
 
-KI_FUNCTION unsigned stir(unsigned seed, int rounds) {
-  unsigned state[100];
-  KI_UNROLL
-  for (unsigned i = 0; i < 100; ++i) state[i] = seed + i;
-  for (int round = 0; round < rounds; ++round) {
-    KI_UNROLL
-    for (int i = 0; i < 100; ++i) state[i] = state[i] * state[(i + 37) % 100] + 1;
-  }
-  unsigned sum = 0;
-  KI_UNROLL
-  for (const unsigned value : state) sum += value;
-  return sum;
-}
+KI_FUNCTION unsigned stir_elsewhere(unsigned seed, int rounds) { return stir(seed, rounds); }

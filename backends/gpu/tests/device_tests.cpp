@@ -4,6 +4,7 @@
 
 #include "counting_new.hpp"
 #include "device_test.hpp"
+#include "stir.hpp"
 
 namespace {
 
@@ -71,19 +72,9 @@ TEST_F(device, an_update_may_move_a_copy_to_another_kind_of_memory) {
   for (const auto& target : targets) EXPECT_EQ(ki::to_host(be(), target), std::vector<int>(1000, 7));
 }
 
-/// Holds 100 values at once.
 struct short_of_registers {
   KI_FUNCTION void operator()(item it, ki::view<unsigned> out, int rounds) const {
-    unsigned state[100];
-    KI_UNROLL
-    for (unsigned i = 0; i < 100; ++i) state[i] = out[0] + i;
-    for (int round = 0; round < rounds; ++round) {
-      KI_UNROLL
-      for (int i = 0; i < 100; ++i) state[i] = state[i] * state[(i + 37) % 100] + 1;
-    }
-    unsigned sum = 0;
-    KI_UNROLL
-    for (const unsigned value : state) sum += value;
+    const unsigned sum = stir(out[0], rounds);
     if (it.in_range()) out[1 + it.global_id().x] = sum;
   }
 };

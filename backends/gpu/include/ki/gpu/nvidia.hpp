@@ -69,6 +69,7 @@ __global__ void __launch_bounds__(launch_bound<Entry>) run_entry(const __grid_co
     await_turn(sent.mode);
     entry.finish(begun);
   } else {
+    asm volatile("" ::"r"(threadIdx.x), "r"(blockIdx.x));  // Read now, they arrive while the mode does.
     await_turn(sent.mode);
     entry(raw_item{});
   }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <ki/cpu/strips.hpp>
 #include <ki/cpu/threads.hpp>
 #include <ki/range.hpp>
 #include <ki/view.hpp>
@@ -53,11 +54,28 @@ class range_walker {
 
 /// The body is a copy, so that no store of the kernel's can change its arguments.
 template <int Rank, class Body>
-[[gnu::flatten]] void visit_points(const range<Rank>& box, std::int64_t begin, std::int64_t end, const Body body) {
+[[gnu::flatten]] void visit_in_order(const range<Rank>& box, std::int64_t begin, std::int64_t end, const Body body) {
   expect_unchecked_views();
   range_walker<Rank>(box, begin).advance(end - begin, [&](std::int64_t /*i*/, const point<Rank>& at) KI_PASS_THROUGH {
     body(at);
   });
+}
+
+/// The same points, in the order that is quickest.
+template <int Rank, class Body>
+void visit_points(const range<Rank>& box, std::int64_t begin, std::int64_t end, const Body& body) {
+  if constexpr (Rank == 1) {
+    visit_in_order(box, begin, end, body);
+  } else {
+    const auto visit_strip = [&](std::int64_t column, std::int64_t width, std::int64_t from, std::int64_t to) {
+      point<Rank> lower = box.lower();
+      point<Rank> upper = box.upper();
+      lower[0] += column;
+      upper[0] = lower[0] + width;
+      visit_in_order(range<Rank>(lower, upper), from, to, body);
+    };
+    visit_rows_or_strips(box.extent(0), begin, end, visit_strip);
+  }
 }
 
 /// Room for values that need not be default-constructible.

@@ -37,6 +37,7 @@ template <class T>
 inline constexpr bool copies_to_device = std::is_trivially_copyable_v<T>;
 
 inline std::int32_t opaque(std::int32_t value) { return value; }
+inline void load_now() {}
 
 template <class... Values>
 void print(const char* format, Values... values) {

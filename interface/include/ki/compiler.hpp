@@ -116,6 +116,13 @@ KI_INLINE std::int32_t opaque(std::int32_t value) {
   return value;
 }
 
+/// Keeps nvcc from moving the loads before this into a later branch, where they would start late.
+KI_INLINE void load_now() {
+#ifdef __CUDA_ARCH__
+  asm volatile("" ::: "memory");
+#endif
+}
+
 enum class rmw : std::uint8_t { exchange, add, min, max, bit_and, bit_or, bit_xor };
 
 /// Whether `atomic_rmw` has the operation; the rest are built on `atomic_compare_exchange`. AMD's other

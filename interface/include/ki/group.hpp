@@ -56,6 +56,7 @@ KI_INLINE void share_totals(const Item& item, T* scratch, const T& total, bool h
     for (int next = 0; next < least(sub_groups - first, slots); ++next) {
       if (first + next == 0 || first + next < count) visit(first + next, scratch[next]);
     }
+    compiler::load_now();
   }
 }
 

@@ -46,8 +46,21 @@ struct launch_entry {
   index3 num_groups;
   index3 ndrange;
 
-  KI_PASS_THROUGH KI_FUNCTION void operator()(const Raw& raw) const {
-    run<false>(raw, std::index_sequence_for<Args...>());
+  KI_PASS_THROUGH KI_FUNCTION void operator()(const Raw& raw) const { finish(raw, begin(raw)); }
+
+  /// It touches no memory, so a backend may run it while the kernel before has yet to end.
+  template <bool InRange = false>
+  KI_INLINE item_place begin(const Raw& raw) const {
+    item_place place;
+    const bool inside_x = locate<0>(raw, place);
+    const bool inside_y = locate<1>(raw, place);
+    const bool inside_z = locate<2>(raw, place);
+    place.in_range = InRange || (inside_x && inside_y && inside_z);
+    return place;
+  }
+
+  KI_PASS_THROUGH KI_FUNCTION void finish(const Raw& raw, const item_place& place) const {
+    run(work_item<Raw>(raw, place), std::index_sequence_for<Args...>());
   }
 
   void place(const geometry& chosen, const index3& first) {
@@ -60,10 +73,8 @@ struct launch_entry {
     }
   }
 
-  /// The same, for a work-item known to be in range, so that a loop over them needs no mask.
-  KI_PASS_THROUGH KI_FUNCTION void run_in_range(const Raw& raw) const {
-    run<true>(raw, std::index_sequence_for<Args...>());
-  }
+  /// The whole entry, for a work-item known to be in range, so that a loop over them needs no mask.
+  KI_PASS_THROUGH KI_FUNCTION void run_in_range(const Raw& raw) const { finish(raw, begin<true>(raw)); }
 
   /// How many work-items on each axis of a dispatch's group are in range.
   index3 items_in_range(const index3& group, const index3& size) const {
@@ -107,22 +118,15 @@ struct launch_entry {
     return required == 1 || position < in_range[Axis];
   }
 
-  template <bool InRange, std::size_t... Position>
-  KI_PASS_THROUGH KI_FUNCTION void run(const Raw& raw, std::index_sequence<Position...> /*order*/) const {
-    item_place place;
-    const bool inside_x = locate<0>(raw, place);
-    const bool inside_y = locate<1>(raw, place);
-    const bool inside_z = locate<2>(raw, place);
-    place.in_range = InRange || (inside_x && inside_y && inside_z);
-    const work_item<Raw> item(raw, place);
-
+  template <std::size_t... Position>
+  KI_PASS_THROUGH KI_FUNCTION void run(const work_item<Raw>& item, std::index_sequence<Position...> /*order*/) const {
     if constexpr ((LocalArgument<Args> || ...)) {
       const std::int64_t items = item.local_linear_size();
       std::size_t offsets[sizeof...(Args)]{};
       local_cursor cursor(items);
       (cursor.place<false>(argument<Position, Args>(), offsets[Position]), ...);
       (cursor.place<true>(argument<Position, Args>(), offsets[Position]), ...);
-      std::byte* memory = raw.local_memory() + reserved_local_bytes<Raw>;
+      std::byte* memory = item.raw().local_memory() + reserved_local_bytes<Raw>;
       bound.call_with(item, materialize(argument<Position, Args>(), memory + offsets[Position], items)...);
     } else {
       bound(item);

@@ -113,16 +113,17 @@ template <int Rank, class Bound>
 struct general_range_entry : range_entry<Rank, Bound> {
   template <RawItem Raw>
   KI_INLINE void operator()(const Raw& raw) const {
-    finish(begin(raw));
+    finish(raw, begin(raw));
   }
 
-  /// It touches no memory, so a backend may run it while the kernel before has yet to end.
+  /// As in `launch_entry`.
   template <RawItem Raw>
   KI_INLINE auto begin(const Raw& raw) const {
     return this->first_point(raw);
   }
 
-  KI_INLINE void finish(typename tiling<Rank>::offsets at) const {
+  template <RawItem Raw>
+  KI_INLINE void finish(const Raw& /*raw*/, typename tiling<Rank>::offsets at) const {
     const tiling<Rank>& tiles = this->tiles;
     KI_NO_UNROLL
     for (int left = tiles.points(); tiles.contains(at); at = tiles.moved(at, 1)) {

@@ -10,6 +10,8 @@
 #include <ki/gpu/device_item.hpp>
 #include <ki/gpu/runtime.hpp>
 #include <ki/operations.hpp>
+#include <ki/work_item.hpp>
+#include <type_traits>
 #ifdef KI_TRACE
 #include <nvtx3/nvToolsExt.h>
 #endif
@@ -58,18 +60,27 @@ __device__ __forceinline__ void await_turn([[maybe_unused]] int mode) {
 #endif
 }
 
+/// These keep a work-item's arithmetic above the wait, which hides it. What is never used still costs nothing.
+__device__ __forceinline__ void compute_now(const ki::detail::item_place& place) {
+  const index3& id = place.global_id;
+  asm volatile("" ::"l"(id.x), "l"(id.y), "l"(id.z), "r"(static_cast<int>(place.in_range)));
+}
+template <class Offsets>
+  requires std::is_array_v<decltype(Offsets::of)>
+__device__ __forceinline__ void compute_now(const Offsets& at) {
+  for (const std::uint32_t word : at.of) asm volatile("" ::"r"(word));
+}
+
 /// A launch bound of 0 is none.
 template <class Entry>
 __global__ void __launch_bounds__(launch_bound<Entry>) run_entry(const __grid_constant__ packet<Entry> sent) {
   const Entry& entry = sent.entry;
   if constexpr (requires { entry.begin(raw_item{}); }) {
-    // This half is arithmetic alone, so it need not wait.
-    auto begun = entry.begin(raw_item{});
-    for (std::uint32_t& word : begun.of) asm volatile("" : "+r"(word));
+    const auto begun = entry.begin(raw_item{});
+    compute_now(begun);
     await_turn(sent.mode);
-    entry.finish(begun);
+    entry.finish(raw_item{}, begun);
   } else {
-    asm volatile("" ::"r"(threadIdx.x), "r"(blockIdx.x));  // Read now, they arrive while the mode does.
     await_turn(sent.mode);
     entry(raw_item{});
   }

@@ -17,14 +17,17 @@ struct model_clock {
 };
 
 /// Checks that each position is visited once, and returns the share that was visited in strips.
-double share_in_strips(std::int64_t width, std::int64_t begin, std::int64_t end, int row_cost, int strip_cost) {
+/// Whole rows take 20 times as long before `cold_end`.
+double share_in_strips(std::int64_t width, std::int64_t begin, std::int64_t end, int row_cost, int strip_cost,
+                       std::int64_t cold_end = 0) {
   std::vector<int> visits(end + width);
   std::int64_t in_strips = 0;
   ki::cpu::visit_rows_or_strips<model_clock>(
       width, begin, end, [&](std::int64_t column, std::int64_t wide, std::int64_t from, std::int64_t to) {
         for (std::int64_t i = from; i < to; ++i) ++visits.at(i / wide * width + column + i % wide);
         const bool is_strip = wide <= 8;
-        model_clock::elapsed += std::chrono::nanoseconds((to - from) * (is_strip ? strip_cost : row_cost));
+        model_clock::elapsed +=
+            std::chrono::nanoseconds((to - from) * (is_strip ? strip_cost : row_cost * (from < cold_end ? 20 : 1)));
         if (is_strip) in_strips += to - from;
       });
   std::vector<int> wanted(visits.size());
@@ -45,7 +48,8 @@ TEST(strips, visit_each_position_once_whichever_wins) {
 TEST(strips, are_used_only_where_they_win) {
   EXPECT_EQ(share_in_strips(1000, 0, 500'000, 1, 0), 0);
   EXPECT_LT(share_in_strips(1000, 0, 500'000, 5, 5), 0.01);
-  EXPECT_GT(share_in_strips(1000, 0, 500'000, 5, 1), 0.99);
+  EXPECT_GT(share_in_strips(1000, 0, 500'000, 5, 1), 0.97);
+  EXPECT_LT(share_in_strips(1000, 0, 500'000, 2, 3, 10'000), 0.15);
 }
 
 TEST(strips, keep_the_offsets_and_planes_of_a_range) {

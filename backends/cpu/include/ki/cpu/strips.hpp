@@ -32,13 +32,16 @@ template <class Clock = std::chrono::steady_clock>
   const std::int64_t end_row = end / width;
   visit(0, width, begin, row * width);
 
-  // The best of three, since the first row is cold, and any may be interrupted.
+  // The best row counts, since the first is cold, and any may be interrupted.
   double by_rows = 1e30;
-  for (int trial = 0; trial < 3 && by_rows > quick_nanoseconds; ++trial, ++row)
-    by_rows = least(by_rows, time_a_point(width, [&] { visit(0, width, row * width, (row + 1) * width); }));
+  const auto rows_are_slow = [&](int trials) {
+    for (; trials > 0 && row < end_row && by_rows > quick_nanoseconds; --trials, ++row)
+      by_rows = least(by_rows, time_a_point(width, [&] { visit(0, width, row * width, (row + 1) * width); }));
+    return by_rows > quick_nanoseconds && row < end_row;
+  };
 
-  // Each band starts with a trial, so a wrong choice lasts for one band.
-  for (bool strips_win = by_rows > quick_nanoseconds; strips_win && row < end_row;) {
+  // Both ways are tried again for each band, so that a wrong choice does not last.
+  for (bool strips_win = rows_are_slow(2); strips_win && rows_are_slow(1);) {
     const std::int64_t next = least(row + band_rows, end_row);
     const auto visit_strips = [&](std::int64_t from, std::int64_t to, std::int64_t columns) {
       for (; from < to; from += columns) {
@@ -48,7 +51,7 @@ template <class Clock = std::chrono::steady_clock>
     };
     const double by_strips =
         time_a_point(trial_columns * (next - row), [&] { visit_strips(0, trial_columns, strip_width); });
-    strips_win = by_strips < 0.8 * by_rows;
+    strips_win = by_strips < 0.6 * by_rows;
     visit_strips(trial_columns, width, strips_win ? strip_width : width);
     row = next;
   }

@@ -59,9 +59,13 @@ inline void validate_options(const launch_options& options) {
   }
 }
 
-inline void validate_items(const index3& size, std::int64_t limit, const char* source) {
-  if (size.count() <= limit) return;
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_items(const index3& size, std::int64_t limit,
+                                                                const char* source) {
   refuse("work_group_size %s has %ld work-items, over %s of %ld", to_string(size).c_str(), size.count(), source, limit);
+}
+
+inline void validate_items(const index3& size, std::int64_t limit, const char* source) {
+  if (size.count() > limit) refuse_items(size, limit, source);
 }
 
 /// The rules that depend on the compiled kernel.

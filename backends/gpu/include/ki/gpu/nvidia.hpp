@@ -195,7 +195,7 @@ struct platform : Calls {
     if (result != cudaSuccess) static_cast<void>(cudaGetLastError());
     return result == cudaSuccess;
   }
-  [[gnu::noinline]] static void check_cuda(cudaError_t result, const char* call) {
+  static void check_cuda(cudaError_t result, const char* call) {
     if (!accepted(result)) fail(call, static_cast<int>(result), cudaGetErrorString(result));
   }
 };

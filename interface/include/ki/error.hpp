@@ -34,14 +34,13 @@ class KI_PROCESS_WIDE backend_error : public std::runtime_error {
 
 namespace detail {
 
-[[gnu::cold, gnu::noinline, gnu::format(printf, 1, 0)]] inline std::string format_list(const char* pattern,
-                                                                                       std::va_list values) {
+[[gnu::format(printf, 1, 0)]] inline std::string format_list(const char* pattern, std::va_list values) {
   char text[1024];
   std::vsnprintf(text, sizeof text, pattern, values);
   return text;
 }
 
-[[gnu::cold, gnu::noinline, gnu::format(printf, 1, 2)]] inline std::string format(const char* pattern, ...) {
+[[gnu::format(printf, 1, 2)]] inline std::string format(const char* pattern, ...) {
   std::va_list values;
   va_start(values, pattern);
   std::string text = format_list(pattern, values);

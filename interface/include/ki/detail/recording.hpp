@@ -24,10 +24,7 @@ class KI_PROCESS_WIDE recording {
     push(new Call(call), destroy, run);
   }
 
-  /// Held by a call that does nothing, since a second kind of vector would add 50 ms to every build.
-  [[gnu::cold, gnu::noinline]] void keep(const std::shared_ptr<void>& memory) {
-    add<char>([memory](const char& /*be*/) {});
-  }
+  [[gnu::cold, gnu::noinline]] void keep(const std::shared_ptr<void>& memory) { kept_.push_back(memory); }
 
   /// `be` is of the type that the calls were added for.
   void run(const void* be) const {
@@ -45,6 +42,7 @@ class KI_PROCESS_WIDE recording {
   }
 
   std::vector<command> commands_;
+  std::vector<std::shared_ptr<void>> kept_;
 };
 
 /// While it lives, this thread's work on one queue goes into a recording. It is no template, since

@@ -59,13 +59,9 @@ inline void validate_options(const launch_options& options) {
   }
 }
 
-[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_items(const index3& size, std::int64_t limit,
-                                                                const char* source) {
-  refuse("work_group_size %s has %ld work-items, over %s of %ld", to_string(size).c_str(), size.count(), source, limit);
-}
-
 inline void validate_items(const index3& size, std::int64_t limit, const char* source) {
-  if (size.count() > limit) refuse_items(size, limit, source);
+  if (size.count() <= limit) return;
+  refuse("work_group_size %s has %ld work-items, over %s of %ld", to_string(size).c_str(), size.count(), source, limit);
 }
 
 /// The rules that depend on the compiled kernel.

@@ -109,7 +109,7 @@ class device_state : public std::enable_shared_from_this<device_state<R>> {
   [[gnu::cold, gnu::noinline]] void add_queue(stream queue, bool is_borrowed) {
     locked([&] {
       // Memory allocated on the only queue so far is not yet valid on any other.
-      if (has_one_queue()) R::record(allocated_.get(), only_queue());
+      if (has_one_queue()) R::record(allocated_.get(), queues_.front());
       R::wait(queue, allocated_.get());
       if (is_borrowed) {
         ++borrowed_;
@@ -183,10 +183,9 @@ class device_state : public std::enable_shared_from_this<device_state<R>> {
   }
 
   bool has_one_queue() const { return queues_.size() == 1 && borrowed_ == 0; }
-  stream only_queue() const { return static_cast<stream>(queues_.front()); }
 
   void* allocate_from_pool(std::size_t bytes) {
-    if (has_one_queue()) return R::allocate(bytes, pool_.get(), only_queue());
+    if (has_one_queue()) return R::allocate(bytes, pool_.get(), queues_.front());
     void* address = R::allocate(bytes, pool_.get(), idle_stream_.get());
     try {
       R::synchronize(idle_stream_.get());
@@ -214,10 +213,10 @@ class device_state : public std::enable_shared_from_this<device_state<R>> {
     bool freed = false;
     quietly([&] {
       if (borrowed_work_ || (R::pool_reuses_early && !has_one_queue())) return;
-      const stream after = has_one_queue() ? only_queue() : freeing_stream_.get();
-      for (void* const queue : queues_) {
+      const stream after = has_one_queue() ? queues_.front() : freeing_stream_.get();
+      for (const stream queue : queues_) {
         if (queue == after) continue;
-        R::record(reached_.get(), static_cast<stream>(queue));
+        R::record(reached_.get(), queue);
         R::wait(after, reached_.get());
       }
       R::free(address, after);
@@ -253,7 +252,7 @@ class device_state : public std::enable_shared_from_this<device_state<R>> {
   owned_event reached_{R::create_event(false)};
 
   std::mutex mutex_;
-  std::vector<void*> queues_;  ///< Streams. A second kind of vector would add 50 ms to every build.
+  std::vector<stream> queues_;
   int borrowed_ = 0;
   bool borrowed_work_ = false;  ///< Whether a stream that is not in `queues_` may have work.
   std::vector<void*> postponed_;

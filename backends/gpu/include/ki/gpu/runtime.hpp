@@ -84,10 +84,10 @@ using owned = std::unique_ptr<std::remove_pointer_t<Handle>, releaser<Release>>;
 template <Runtime R>
 class device_scope {
  public:
-  [[gnu::noinline]] explicit device_scope(int device) : device_(device), before_(R::current_device()) {
+  explicit device_scope(int device) : device_(device), before_(R::current_device()) {
     if (before_ != device_) R::set_device(device_);
   }
-  [[gnu::noinline]] ~device_scope() {
+  ~device_scope() {
     if (before_ != device_) R::restore_device(before_);
   }
   device_scope(const device_scope&) = delete;

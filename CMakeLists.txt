@@ -1,11 +1,10 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(KernelInterface VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Write a compute kernel once, launch it on any backend")
 
 include(GNUInstallDirs)
 
 option(KI_BUILD_BENCH "Build the benchmarks" OFF)
 option(KI_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
-option(KI_WARNINGS_AS_ERRORS "Treat warnings in this project's own code as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" ON)
   set(KI_TESTS ${BUILD_TESTING})

@@ -69,10 +69,10 @@ function(_ki_add_kernel_sources target backend)
   set_target_properties(${target} PROPERTIES KI_KERNEL_FLAGS "${flags}")
 
   foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
-    get_filename_component(source ${source} ABSOLUTE)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
     if(extension)
       # A file's language is the same for every target of a folder, so each target gets a file of its own.
-      get_filename_component(name ${source} NAME_WE)
+      cmake_path(GET source STEM name)
       string(MD5 digest ${source})
       string(SUBSTRING ${digest} 0 6 digest)
       set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/${target}.kernels/${name}_${digest}.${extension})

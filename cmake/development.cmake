@@ -1,6 +1,7 @@
 # What only this project's own targets use.
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CUDA_STANDARD 20)  # The newest that nvcc has, which is why the headers keep to it.
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
@@ -28,12 +29,9 @@ if(hip IN_LIST KI_GPU_BACKENDS AND KI_HIP_PLATFORM STREQUAL "nvidia")
 endif()
 
 function(ki_own_code target)
-  target_compile_options(${target} PRIVATE
-    $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wpedantic> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>)
-  if(KI_WARNINGS_AS_ERRORS)
-    target_compile_options(${target} PRIVATE
-      $<$<COMPILE_LANGUAGE:CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings -Xcompiler=-Werror>)
-  endif()
+  # For nvcc, CMake's COMPILE_WARNING_AS_ERROR does not reach the host compiler.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wpedantic>
+    $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra $<$<BOOL:$<TARGET_PROPERTY:COMPILE_WARNING_AS_ERROR>>:-Xcompiler=-Werror>>)
 endfunction()
 
 # ki_add_unit_test(<target> [BACKEND <name>] SOURCES ... [LIBRARIES ...])

@@ -2,6 +2,4 @@ ki_add_part(interface core .)
 target_compile_features(ki_interface INTERFACE cxx_std_20)
 # Any file that nvcc compiles needs these, whichever backend it uses.
 target_compile_options(ki_interface INTERFACE
-  $<$<OR:$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>,$<COMPILE_LANG_AND_ID:HIP,NVIDIA>>:--extended-lambda --expt-relaxed-constexpr>
-  # CMake before 3.25.2 does not know that nvcc has C++20.
-  $<$<AND:$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>,$<NOT:$<BOOL:$<TARGET_PROPERTY:CUDA_STANDARD>>>>:-std=c++20>)
+  $<$<OR:$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>,$<COMPILE_LANG_AND_ID:HIP,NVIDIA>>:--extended-lambda --expt-relaxed-constexpr>)

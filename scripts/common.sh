@@ -16,7 +16,7 @@ need() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-need g++ cmake ninja-build libboost-context-dev
+need ninja-build libboost-context-dev
 
 has() { command -v "$1" >/dev/null; }
 has_nvidia_device() { has nvidia-smi && nvidia-smi -L >/dev/null 2>&1; }

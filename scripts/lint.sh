@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # clang-format and clang-tidy on all code, and shellcheck on the scripts. It needs CUDA, AMD's HIP toolchain and Kokkos.
 source "$(dirname "$0")/common.sh"
-need clang-format-19 clang-tidy-19 libomp-19-dev shellcheck
+need clang-format-22 clang-tidy-22 libomp-19-dev shellcheck
 
-git ls-files -z '*.hpp' '*.cpp' '*.inc' '*.h' | xargs -0 clang-format-19 --dry-run --Werror
+git ls-files -z '*.hpp' '*.cpp' '*.inc' '*.h' | xargs -0 clang-format-22 --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck -x -P scripts -e SC1091,SC2016,SC2154
 
 common="-std=c++20 -DKI_TRACE -DOMPI_SKIP_MPICXX $(mpicxx --showme:incdirs | sed 's/[^ ]*/-isystem &/g')"
@@ -36,4 +36,4 @@ runs() {
     esac
   done
 }
-runs | xargs -P "$(nproc)" -L 1 bash -c 'clang-tidy-19 --quiet "$0" -- "$@"' 2> >(grep -v 'warnings\? generated' >&2)
+runs | xargs -P "$(nproc)" -L 1 bash -c 'clang-tidy-22 --quiet "$0" -- "$@"' 2> >(grep -v 'warnings\? generated' >&2)

@@ -112,13 +112,13 @@ bool write_ratios(const std::vector<measurement>& all, const std::string& device
   for (const table& one : tabulate(all)) {
     for (const auto& [key, seconds] : one.seconds) {
       start(times, one);
-      times += ", \"case\": " + json_string(key.first) + ", \"way\": " + json_string(key.second) +
-               detail::format(R"(, "seconds": %.6g, "bytes": %.0f})", seconds, one.bytes.at(key.first));
+      times += ", \"case\": " + json_string(key.first) + ", \"way\": " + json_string(key.second);
+      times += detail::format(R"(, "seconds": %.6g, "bytes": %.0f})", seconds, one.bytes.at(key.first));
     }
     for (const ratio& r : one.ratios()) {
       start(ratios, one);
-      ratios += ", \"ours\": " + json_string(r.ours) + ", \"peer\": " + json_string(r.peer) +
-                detail::format(R"(, "cases": %d, "geometric_mean": %.4g, "worst": %.4g})", r.cases, r.geometric_mean,
+      ratios += ", \"ours\": " + json_string(r.ours) + ", \"peer\": " + json_string(r.peer);
+      ratios += detail::format(R"(, "cases": %d, "geometric_mean": %.4g, "worst": %.4g})", r.cases, r.geometric_mean,
                                r.worst);
     }
   }

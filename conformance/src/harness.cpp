@@ -20,7 +20,7 @@ void expect_error(const char* type, const char* what, std::initializer_list<std:
     action();
   } catch (const Error& error) {
     for (const std::string& word : words) {
-      if (std::string(error.what()).find(word) != std::string::npos) continue;
+      if (std::string(error.what()).contains(word)) continue;
       throw rule_broken{format("%s: the message lacks \"%s\": %s", what, word.c_str(), error.what())};
     }
     return;

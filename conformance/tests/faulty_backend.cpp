@@ -154,7 +154,7 @@ void backend::synchronize() const {
   } catch (const std::exception& error) {
     if (is(fault::assertion_text_lost) && dynamic_cast<const ki::backend_error*>(&error) != nullptr)
       throw ki::backend_error("synchronize", 0, "a kernel failed");
-    const bool diverged = std::string(error.what()).find("reached a barrier") != std::string::npos;
+    const bool diverged = std::string(error.what()).contains("reached a barrier");
     if (!is(diverged ? fault::divergent_barrier_ignored : fault::kernel_error_swallowed)) throw;
   }
 }

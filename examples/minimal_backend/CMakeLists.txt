@@ -1,5 +1,5 @@
 # A project of its own, built against the installed package.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(threads_backend LANGUAGES CXX)
 enable_testing()
 

@@ -33,8 +33,10 @@ tar -xf "$work"/packed/*.tar.gz -C "$work/moved" --strip-components=1
 rm -rf "$work/installed" "$work/packed"
 consume from_archive -DHOW=find_package -DCMAKE_PREFIX_PATH="$work/moved" -DKI_DEFAULT_BACKEND=emulator
 
-consume from_git -DHOW=FetchContent -DFROM="file://$PWD" -DTAG="$(git rev-parse HEAD)"
-if has clang++-19; then consume from_folder -DHOW=add_subdirectory -DFROM="$PWD" -DCMAKE_CXX_COMPILER=clang++-19; fi
+# nvcc and ROCm come with older compilers than the default.
+need g++-12 clang-19 libomp-19-dev
+consume from_git -DHOW=FetchContent -DFROM="file://$PWD" -DTAG="$(git rev-parse HEAD)" -DCMAKE_CXX_COMPILER=g++-12
+consume from_folder -DHOW=add_subdirectory -DFROM="$PWD" -DCMAKE_CXX_COMPILER=clang++-19
 
 if nvidia_options; then
   consume cuda_language -DHOW=add_subdirectory -DFROM="$PWD" -DGPU_LANGUAGE=CUDA "${options[@]:0:2}" "${no_cpu_or_gtest[@]}"
@@ -48,9 +50,6 @@ if amd_options; then
   # shellcheck disable=SC2086
   "$compiler" -std=c++20 -x hip $flags -I"$work/moved/include" "$work"/consumer/*.cpp -lamdhip64 -o "$work/plain"
   "$work/plain"
-  # Debian's own CMake does not find Debian's HIP, so this takes a newer one, where CI has put it.
-  if [ -d build/cmake/bin ]; then
-    PATH=$PWD/build/cmake/bin:$PATH consume hip_language -DHOW=find_package -DCMAKE_PREFIX_PATH="$work/moved" -DGPU_LANGUAGE=HIP \
-      -DCMAKE_HIP_COMPILER="$compiler" -DCMAKE_HIP_FLAGS="${flags#* }" -DCMAKE_HIP_ARCHITECTURES=gfx90a "${no_cpu_or_gtest[@]}"
-  fi
+  consume hip_language -DHOW=find_package -DCMAKE_PREFIX_PATH="$work/moved" -DGPU_LANGUAGE=HIP -DCMAKE_HIP_COMPILER="$compiler" \
+    -DCMAKE_HIP_FLAGS="${flags#* }" -DCMAKE_HIP_ARCHITECTURES=gfx90a "${no_cpu_or_gtest[@]}"
 fi

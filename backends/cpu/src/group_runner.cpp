@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <exception>
 #include <ki/cpu/group_runner.hpp>
+#include <ki/print.hpp>
 #include <memory>
 #include <string>
 #include <utility>

@@ -195,7 +195,7 @@ TEST(fibers, a_stack_overflow_is_an_error) {
     ki::launch(be, {.work_group_size = 8}, kernel, total, true);
     ADD_FAILURE() << "no error";
   } catch (const ki::backend_error& error) {
-    EXPECT_NE(std::string(error.what()).find("stack overflow: work-item (5, 0, 0)"), std::string::npos) << error.what();
+    EXPECT_TRUE(std::string(error.what()).contains("stack overflow: work-item (5, 0, 0)")) << error.what();
   }
   ki::fill(be, total, 0);
   ki::launch(be, {.work_group_size = 8}, kernel, total, false);

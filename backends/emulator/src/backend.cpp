@@ -6,6 +6,7 @@
 #include <ki/cpu/memory.hpp>
 #include <ki/emulator.hpp>
 #include <ki/error.hpp>
+#include <ki/print.hpp>
 #include <ki/range.hpp>
 #include <memory>
 #include <string>

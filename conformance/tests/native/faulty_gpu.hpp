@@ -50,10 +50,14 @@ struct global_function : ki::gpu::native_kernel<Parameters...> {
 
 struct backend : ki::gpu::backend<runtime> {
   using base = ki::gpu::backend<runtime>;
-  using base::native_kernel;
 
   backend() = default;
   backend(const base& handle) : base(handle) {}
+
+  template <class... Parameters>
+  auto native_kernel(const ki::gpu::native_kernel<Parameters...>& loaded) const {
+    return base::native_kernel(loaded);
+  }
 
   template <class... Parameters>
   global_function<Parameters...> native_kernel(void (*kernel)(Parameters...)) const {

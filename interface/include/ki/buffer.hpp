@@ -88,8 +88,8 @@ buffer<T, Rank> make_buffer(const device_id& device, const range<Rank>& box, con
 }
 
 [[noreturn, gnu::cold, gnu::noinline]] inline void foreign_buffer(const device_id& owner, const device_id& user) {
-  refuse("a buffer of %s cannot be used on %s; copy it through the host", to_string(owner).c_str(),
-         to_string(user).c_str());
+  refuse("a buffer of %s cannot be used on %s; copy it through the host", text_of(owner).c_str(),
+         text_of(user).c_str());
 }
 
 /// Every use of a buffer passes here: it must be this device's, and a capture keeps it alive.

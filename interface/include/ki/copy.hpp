@@ -180,8 +180,8 @@ void copy(const B& be, To&& destination, From&& source) {
   }
   if (!matches) {
     detail::refuse("a copy needs equal sizes, but the destination has %ld elements, %s, and the source %ld, %s",
-                   to.elements.size(), to_string(to.elements.range()).c_str(), from.elements.size(),
-                   to_string(from.elements.range()).c_str());
+                   to.elements.size(), detail::text_of(to.elements.range()).c_str(), from.elements.size(),
+                   detail::text_of(from.elements.range()).c_str());
   }
   detail::copy_endpoints(be, to, detail::endpoint<const T, from_view::rank>{from.elements, from.is_pageable});
 }

@@ -64,15 +64,11 @@ enum class memory_kind : std::uint8_t {
 
 enum class priority : std::uint8_t { low, normal, high };
 
-[[gnu::cold, gnu::noinline]] inline std::string to_string(const device_id& id) {
-  return detail::format("%.*s device %d", static_cast<int>(id.backend.size()), id.backend.data(), id.index);
+namespace detail {
+
+[[gnu::cold, gnu::noinline]] inline text text_of(const device_id& id) {
+  return format("%.*s device %d", static_cast<int>(id.backend.size()), id.backend.data(), id.index);
 }
 
-[[gnu::cold, gnu::noinline]] inline std::string to_string(const device_info& device) {
-  const device_limits& limits = device.limits;
-  return detail::format("%s: %s, %ld multiprocessors, sub-groups of %ld, groups of up to %ld, %zu KiB of local memory",
-                        to_string(device.id).c_str(), device.name.c_str(), limits.multiprocessors,
-                        limits.sub_group_size, limits.max_work_group_size, limits.max_local_bytes >> 10);
-}
-
+}  // namespace detail
 }  // namespace ki

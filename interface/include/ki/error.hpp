@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdarg>
-#include <cstdio>
 #include <ki/compiler.hpp>
+#include <ki/detail/text.hpp>
 #include <stdexcept>
 #include <string>
 
@@ -34,35 +34,27 @@ class KI_PROCESS_WIDE backend_error : public std::runtime_error {
 
 namespace detail {
 
-[[gnu::format(printf, 1, 0)]] inline std::string format_list(const char* pattern, std::va_list values) {
-  char text[1024];
-  std::vsnprintf(text, sizeof text, pattern, values);
-  return text;
-}
-
-[[gnu::format(printf, 1, 2)]] inline std::string format(const char* pattern, ...) {
+[[noreturn, gnu::cold, gnu::format(printf, 1, 2)]] inline void refuse(const char* pattern, ...) {
+  text message;
   std::va_list values;
   va_start(values, pattern);
-  std::string text = format_list(pattern, values);
+  message.add_list(pattern, values);
   va_end(values);
-  return text;
+  throw invalid_launch(message.c_str());
 }
 
-[[noreturn, gnu::cold, gnu::noinline, gnu::format(printf, 1, 2)]] inline void refuse(const char* pattern, ...) {
-  std::va_list values;
-  va_start(values, pattern);
-  const std::string text = format_list(pattern, values);
-  va_end(values);
-  throw invalid_launch(text);
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail(const char* call, int code, const text& message) {
+  throw backend_error(call, code, message);
 }
 
 /// Reports a fault in a kernel that runs on the host.
-[[noreturn, gnu::cold, gnu::noinline, gnu::format(printf, 1, 2)]] inline void fault(const char* pattern, ...) {
+[[noreturn, gnu::cold, gnu::format(printf, 1, 2)]] inline void fault(const char* pattern, ...) {
+  text message;
   std::va_list values;
   va_start(values, pattern);
-  const std::string text = format_list(pattern, values);
+  message.add_list(pattern, values);
   va_end(values);
-  throw backend_error("kernel", 0, text);
+  fail("kernel", 0, message);
 }
 
 }  // namespace detail

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <ki/compiler.hpp>
 #include <ki/error.hpp>
-#include <string>
 #include <utility>
 
 namespace ki {
@@ -123,27 +122,11 @@ struct grid {
   std::size_t local_bytes = 0;
 };
 
-[[gnu::cold, gnu::noinline]] inline std::string to_string(const index3& size) {
-  return detail::format("(%ld, %ld, %ld)", size.x, size.y, size.z);
+namespace detail {
+
+[[gnu::cold, gnu::noinline]] inline text text_of(const index3& size) {
+  return format("(%ld, %ld, %ld)", size.x, size.y, size.z);
 }
 
-[[gnu::cold, gnu::noinline]] inline std::string to_string(const geometry& chosen) {
-  return detail::format("ndrange %s as %s groups of %s", to_string(chosen.ndrange).c_str(),
-                        to_string(chosen.num_groups).c_str(), to_string(chosen.work_group_size).c_str());
-}
-
-[[gnu::cold, gnu::noinline]] inline std::string to_string(const launch_options& options) {
-  std::string text;
-  const auto add = [&](const char* name, const std::string& value) {
-    text += detail::format("%s.%s = %s", text.empty() ? "" : ", ", name, value.c_str());
-  };
-  if (options.ndrange) add("ndrange", to_string(*options.ndrange));
-  if (options.num_groups) add("num_groups", to_string(*options.num_groups));
-  if (options.work_group_size) add("work_group_size", to_string(*options.work_group_size));
-  if (options.max_work_group_size != launch_cap{}) {
-    add("max_work_group_size", std::to_string(options.max_work_group_size.value));
-  }
-  return detail::format("{%s}", text.c_str());
-}
-
+}  // namespace detail
 }  // namespace ki

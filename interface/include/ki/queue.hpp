@@ -5,6 +5,7 @@
 #include <ki/concepts.hpp>
 #include <ki/detail/recording.hpp>
 #include <ki/device.hpp>
+#include <ki/print.hpp>
 #include <string>
 
 namespace ki {

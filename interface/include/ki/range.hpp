@@ -170,23 +170,24 @@ concept RangeLike = requires(const T& value) { range{value}; };
 template <RangeLike R>
 using range_t = decltype(range{std::declval<const R&>()});
 
-template <int Rank>
-[[gnu::cold, gnu::noinline]] std::string to_string(const point<Rank>& at) {
-  std::string text;
-  for (int axis = 0; axis < Rank; ++axis) text += detail::format("%s%ld", axis == 0 ? "(" : ", ", at[axis]);
-  return text += ')';
-}
-
-template <int Rank>
-[[gnu::cold, gnu::noinline]] std::string to_string(const range<Rank>& box) {
-  std::string text;
-  for (int axis = 0; axis < Rank; ++axis) {
-    text += detail::format("%s[%ld, %ld)", axis == 0 ? "" : " x ", box.lower()[axis], box.upper()[axis]);
-  }
-  return text;
-}
-
 namespace detail {
+
+template <int Rank>
+[[gnu::cold, gnu::noinline]] text text_of(const point<Rank>& at) {
+  text result;
+  for (int axis = 0; axis < Rank; ++axis) result.add("%s%ld", axis == 0 ? "(" : ", ", at[axis]);
+  result.add(")");
+  return result;
+}
+
+template <int Rank>
+[[gnu::cold, gnu::noinline]] text text_of(const range<Rank>& box) {
+  text result;
+  for (int axis = 0; axis < Rank; ++axis) {
+    result.add("%s[%ld, %ld)", axis == 0 ? "" : " x ", box.lower()[axis], box.upper()[axis]);
+  }
+  return result;
+}
 
 /// The size of a range that a user gave, which may be reversed or too large to count.
 template <int Rank>

@@ -90,7 +90,7 @@ void scan(const B& be, Out& output, const range<1>& points, const T& init, const
   const auto bound = bind_value_kernel<T, 1>(be, kernel, arguments...);
   const std::int64_t count = checked_size(points);
   if (count > 0 && (points.lower()[0] < out.range().lower()[0] || points.upper()[0] > out.range().upper()[0])) {
-    refuse("a scan over %s does not fit its output, %s", to_string(points).c_str(), to_string(out.range()).c_str());
+    refuse("a scan over %s does not fit its output, %s", text_of(points).c_str(), text_of(out.range()).c_str());
   }
   if (count == 0 && total == nullptr) return;
 

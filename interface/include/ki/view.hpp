@@ -20,12 +20,12 @@ KI_PROCESS_WIDE inline thread_local bool bounds_are_checked = false;
 
 template <int Rank>
 [[noreturn, gnu::cold, gnu::noinline]] void out_of_bounds(point<Rank> at, range<Rank> box) {
-  fault("index %s is out of bounds for a view over %s", to_string(at).c_str(), to_string(box).c_str());
+  fault("index %s is out of bounds for a view over %s", text_of(at).c_str(), text_of(box).c_str());
 }
 
 template <int Rank>
 [[noreturn, gnu::cold, gnu::noinline]] void not_a_subrange(range<Rank> part, range<Rank> whole) {
-  refuse("the sub-view %s does not lie within %s", to_string(part).c_str(), to_string(whole).c_str());
+  refuse("the sub-view %s does not lie within %s", text_of(part).c_str(), text_of(whole).c_str());
 }
 
 }  // namespace detail

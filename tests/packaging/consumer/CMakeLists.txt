@@ -1,5 +1,5 @@
 # A user's project. HOW says how it gets the library, and FROM where from.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES CXX ${GPU_LANGUAGE})
 
 if(HOW STREQUAL "find_package")

@@ -1,7 +1,7 @@
 // Text as a JSON string, for the reports of the conformance suite and the benchmarks.
 #pragma once
 
-#include <ki/error.hpp>
+#include <ki/detail/text.hpp>
 #include <string>
 
 namespace ki::detail {
@@ -10,7 +10,7 @@ inline std::string json_string(const std::string& text) {
   std::string json = "\"";
   for (const char letter : text) {
     const bool is_plain = letter != '"' && letter != '\\' && static_cast<unsigned char>(letter) >= 0x20;
-    json += is_plain ? std::string(1, letter) : format("\\u%04x", static_cast<unsigned>(letter));
+    json += (is_plain ? format("%c", letter) : format("\\u%04x", static_cast<unsigned>(letter))).c_str();
   }
   return json + '"';
 }

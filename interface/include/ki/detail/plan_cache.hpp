@@ -3,10 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <ki/detail/planner.hpp>
 #include <ki/device.hpp>
 #include <ki/geometry.hpp>
 #include <mutex>
+#include <type_traits>
 
 namespace ki::detail {
 
@@ -19,13 +21,15 @@ constexpr std::uint64_t hash_words(Words... words) {
   return hash;
 }
 
-/// A fixed number of entries, which needs neither the heap nor a destructor. Keys have `hash()`.
+/// A fixed number of entries, which needs neither the heap nor a destructor. Keys have `hash()`,
+/// and are compared as bytes, which is much less to compile.
 template <class Key, class Value, std::size_t Sets>
+  requires std::has_unique_object_representations_v<Key>
 class bounded_cache {
  public:
   const Value* find(const Key& key) const {
     for (const entry& held : sets_[set_of(key)].ways) {
-      if (held.used && held.key == key) return &held.value;
+      if (held.used && std::memcmp(&held.key, &key, sizeof key) == 0) return &held.value;
     }
     return nullptr;
   }
@@ -82,7 +86,6 @@ struct kernel_key {
         local_per_item(probe.local.per_item) {}
 
   std::uint64_t hash() const { return hash_words(kernel, device, cap, fixed_local, local_per_item); }
-  bool operator==(const kernel_key&) const = default;
 
  private:
   // The limits count too, for a backend whose handles have limits of their own but one index.
@@ -154,9 +157,8 @@ struct launch_plan {
   struct plan_key {
     kernel_key kernel;
     index3 ndrange, num_groups, size;
-    int given;
+    std::int64_t given;
     std::uint64_t hash() const { return hash_words(kernel.hash(), ndrange.x, ndrange.y, ndrange.z, num_groups.x); }
-    bool operator==(const plan_key&) const = default;
   };
   thread_local bounded_cache<plan_key, launch_plan, 32> recent{};
   const std::int64_t cap = options.max_work_group_size.value;

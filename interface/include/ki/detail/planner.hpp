@@ -67,8 +67,8 @@ inline index3 choose_group(const index3& ndrange, std::int64_t advised, std::int
       refuse(
           "ndrange %s needs groups of %s to keep the kernel's max_num_groups attribute of %s, but a group may "
           "have %ld work-items within %s",
-          to_string(ndrange).c_str(), to_string(smallest).c_str(), to_string(*bound).c_str(), budget,
-          to_string(device.max_work_group_extent).c_str());
+          text_of(ndrange).c_str(), text_of(smallest).c_str(), text_of(*bound).c_str(), budget,
+          text_of(device.max_work_group_extent).c_str());
     }
   }
   // A small target may leave no shape that wastes little; a larger one has more to choose from.

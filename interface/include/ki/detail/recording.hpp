@@ -7,42 +7,33 @@
 #include <memory>
 #include <typeinfo>
 #include <utility>
-#include <vector>
 
 namespace ki::detail {
 
-/// Calls to a backend's own operations, to be made later, and the memory that they need.
+/// Takes calls to a backend's own operations, to be made later, and the memory that they need.
+/// It is abstract, so that only programs which capture have to compile the rest.
 class KI_PROCESS_WIDE recording {
  public:
   /// `call(backend)` is copied.
   template <class B, class Call>
   [[gnu::noinline]] void add(const Call& call) {
-    constexpr auto run = [](const void* held, const void* be) {
-      (*static_cast<const Call*>(held))(*static_cast<const B*>(be));
-    };
-    constexpr auto destroy = [](void* held) { delete static_cast<Call*>(held); };
-    push(new Call(call), destroy, run);
+    push(new Call(call), destroy<Call>, run<B, Call>);
   }
+  virtual void keep(const std::shared_ptr<void>& memory) = 0;
 
-  [[gnu::cold, gnu::noinline]] void keep(const std::shared_ptr<void>& memory) { kept_.push_back(memory); }
-
-  /// `be` is of the type that the calls were added for.
-  void run(const void* be) const {
-    for (const command& next : commands_) next.run(next.call.get(), be);
-  }
+ protected:
+  ~recording() = default;
+  virtual void push(void* call, void (*destroy)(void*), void (*run)(const void* call, const void* be)) = 0;
 
  private:
-  struct command {
-    std::unique_ptr<void, void (*)(void*)> call;
-    void (*run)(const void*, const void*);
-  };
-
-  [[gnu::noinline]] void push(void* call, void (*destroy)(void*), void (*run)(const void*, const void*)) {
-    commands_.push_back({{call, destroy}, run});
+  template <class B, class Call>
+  static void run(const void* call, const void* be) {
+    (*static_cast<const Call*>(call))(*static_cast<const B*>(be));
   }
-
-  std::vector<command> commands_;
-  std::vector<std::shared_ptr<void>> kept_;
+  template <class Call>
+  static void destroy(void* call) {
+    delete static_cast<Call*>(call);
+  }
 };
 
 /// While it lives, this thread's work on one queue goes into a recording. It is no template, since

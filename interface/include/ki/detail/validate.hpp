@@ -42,14 +42,14 @@ inline void validate_size(const char* option, const index3& size, std::int64_t s
       refuse("%s is %ld on axis %c; it must be from %ld to 2^63 - 1", option, size[axis], axis_names[axis], smallest);
     }
   }
-  if (count_overflows(size)) refuse("%s %s has more than 2^63 - 1 work-items", option, to_string(size).c_str());
+  if (count_overflows(size)) refuse("%s %s has more than 2^63 - 1 work-items", option, text_of(size).c_str());
 }
 
 /// The rules that need no device.
 inline void validate_options(const launch_options& options) {
   if (options.ndrange && options.num_groups) {
-    refuse("ndrange %s and num_groups %s were both given; give one of them", to_string(*options.ndrange).c_str(),
-           to_string(*options.num_groups).c_str());
+    refuse("ndrange %s and num_groups %s were both given; give one of them", text_of(*options.ndrange).c_str(),
+           text_of(*options.num_groups).c_str());
   }
   validate_size("ndrange", *options.ndrange, 0);
   validate_size("num_groups", *options.num_groups, 0);
@@ -59,9 +59,13 @@ inline void validate_options(const launch_options& options) {
   }
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] inline void refuse_items(const index3& size, std::int64_t limit,
+                                                                const char* source) {
+  refuse("work_group_size %s has %ld work-items, over %s of %ld", text_of(size).c_str(), size.count(), source, limit);
+}
+
 inline void validate_items(const index3& size, std::int64_t limit, const char* source) {
-  if (size.count() <= limit) return;
-  refuse("work_group_size %s has %ld work-items, over %s of %ld", to_string(size).c_str(), size.count(), source, limit);
+  if (size.count() > limit) refuse_items(size, limit, source);
 }
 
 /// The rules that depend on the compiled kernel.
@@ -78,8 +82,8 @@ inline void validate_group(const index3& size, std::int64_t cap, const launch_fa
   const std::int64_t items = size.count();
   const static_size& required = facts.attributes.required_work_group_size;
   if (required && size != *required) {
-    refuse("work_group_size %s differs from the kernel's required_work_group_size %s", to_string(size).c_str(),
-           to_string(*required).c_str());
+    refuse("work_group_size %s differs from the kernel's required_work_group_size %s", text_of(size).c_str(),
+           text_of(*required).c_str());
   }
   validate_items(size, cap, "the launch's max_work_group_size");
   if (facts.attributes.max_work_group_size != 0) {
@@ -111,7 +115,7 @@ inline void validate_groups(const index3& groups, const index3& size, const laun
     }
   }
   if (overflows) {
-    refuse("%s groups of %s are more than 2^63 - 1 work-items", to_string(groups).c_str(), to_string(size).c_str());
+    refuse("%s groups of %s are more than 2^63 - 1 work-items", text_of(groups).c_str(), text_of(size).c_str());
   }
 }
 

@@ -179,6 +179,8 @@ class reduction {
                                  KI_PASS_THROUGH { new (values.data() + i) T(static_cast<T>(body(at))); });
       return length;
     };
+    // g++ cannot tell that the walker fills what is read, and warns. This counts as a write, and costs nothing.
+    asm("" : "=m"(values));
     lane_sums<T, Op> sums(op, values.data(), next_tile(count));
     for (count -= tile; count > 0; count -= tile) sums.add(values.data(), next_tile(count));
     return sums.total();

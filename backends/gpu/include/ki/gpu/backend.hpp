@@ -37,7 +37,7 @@ class backend {
 
    private:
     friend class backend;
-    event() : handle_(R::create_event(true), releaser<R::destroy_event>()) {}
+    event() : handle_(R::create_event(true), R::destroy_event) {}
     std::shared_ptr<std::remove_pointer_t<typename R::event>> handle_;
   };
 
@@ -55,12 +55,12 @@ class backend {
   backend() : backend(default_device()) {}
   /// A new queue on a device.
   explicit backend(int device, priority urgency = priority::normal)
-      : backend(std::make_shared<queue>(device_state<R>::of(device), urgency)) {}
+      : backend(new queue(device_state<R>::of(device), urgency)) {}
 
   /// Works on the caller's stream, and never destroys it. Once the last call on this handle is
   /// made, the stream may be destroyed before the handle and its buffers.
   static backend borrow(native_stream stream, int device = default_device()) {
-    return backend(std::make_shared<queue>(device_state<R>::of(device), stream));
+    return backend(new queue(device_state<R>::of(device), stream));
   }
   native_stream native() const { return stream_; }
 
@@ -130,7 +130,7 @@ class backend {
     return kernel;
   }
 
-  std::shared_ptr<void> allocate(std::size_t bytes) const { return state().allocate(bytes); }
+  std::shared_ptr<void> allocate(std::size_t bytes) const { return device_state<R>::allocate(queue_->device, bytes); }
 
   std::shared_ptr<void> allocate_shared(std::size_t bytes, memory_kind kind) const {
     const device_scope<R> scope(index_);
@@ -175,7 +175,7 @@ class backend {
 
   ki::workspace& workspace() const { return queue_->workspace; }
 
-  backend new_queue(priority urgency) const { return backend(std::make_shared<queue>(queue_->device, urgency)); }
+  backend new_queue(priority urgency) const { return backend(new queue(queue_->device, urgency)); }
 
   event record_event() const {
     const device_scope<R> scope(index_);
@@ -230,7 +230,7 @@ class backend {
     queue(std::shared_ptr<device_state<R>> state, native_stream borrowed) : device(std::move(state)), stream(borrowed) {
       device->add_queue(stream, true);
     }
-    ~queue() { device->remove_queue(stream, own_stream == nullptr); }
+    ~queue() { device->remove_queue(stream, !own_stream); }
     queue(const queue&) = delete;
     queue& operator=(const queue&) = delete;
   };
@@ -238,8 +238,8 @@ class backend {
   /// Devices past this many launch the ordinary way.
   static constexpr int overlapping_devices = 32;
 
-  explicit backend(std::shared_ptr<queue> shared)
-      : queue_(std::move(shared)), stream_(queue_->stream), index_(queue_->device->index()) {}
+  /// Takes ownership. std::make_shared would add to every build.
+  explicit backend(queue* created) : queue_(created), stream_(queue_->stream), index_(queue_->device->index()) {}
 
   /// With no device, asking for the count gives the clearer error.
   static int default_device() { return R::device_count() > 0 ? R::current_device() : 0; }

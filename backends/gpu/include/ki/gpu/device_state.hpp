@@ -4,10 +4,10 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <ki/gpu/runtime.hpp>
 #include <memory>
 #include <mutex>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -17,7 +17,7 @@ namespace ki::gpu {
 struct KI_PROCESS_WIDE process_state {
   std::mutex devices_mutex;
   struct known_device {
-    std::string name;
+    ki::detail::text name;  ///< A copy, since the library that holds a literal may be unloaded.
     std::weak_ptr<void> state;
     known_device* next;
   };
@@ -33,9 +33,10 @@ struct KI_PROCESS_WIDE process_state {
     return *instance;
   }
 
-  [[gnu::cold, gnu::noinline]] std::weak_ptr<void>& device(const std::string& name) {
+  [[gnu::cold, gnu::noinline]] std::weak_ptr<void>& device(const device_id& id) {
+    const ki::detail::text name = ki::detail::text_of(id);
     for (known_device* known = devices; known != nullptr; known = known->next) {
-      if (known->name == name) return known->state;
+      if (std::strcmp(known->name.c_str(), name.c_str()) == 0) return known->state;
     }
     devices = new known_device{name, {}, devices};
     return devices->state;
@@ -49,7 +50,7 @@ struct KI_PROCESS_WIDE process_state {
 ///   work, frees are collected, and carried out together after a wait for the whole device.
 ///   So they are with several queues, if the pool would not wait for a free on another stream.
 template <Runtime R>
-class device_state : public std::enable_shared_from_this<device_state<R>> {
+class device_state {
   using stream = typename R::stream;
 
  public:
@@ -57,14 +58,14 @@ class device_state : public std::enable_shared_from_this<device_state<R>> {
     const std::lock_guard lock(process_state::get().devices_mutex);
     const int count = R::device_count();
     if (index < 0 || index >= count) {
-      throw backend_error("backend", 0,
-                          ki::detail::format("there is no %s device %d: this machine has %d", R::name, index, count));
+      ki::detail::fail("backend", 0,
+                       ki::detail::format("there is no %s device %d: this machine has %d", R::name, index, count));
     }
-    std::weak_ptr<void>& known = process_state::get().device(to_string(device_id{R::name, index}));
+    std::weak_ptr<void>& known = process_state::get().device({R::name, index});
     auto state = std::static_pointer_cast<device_state>(known.lock());
     if (state == nullptr) {
       const device_scope<R> scope(index);
-      known = state = std::make_shared<device_state>(index);
+      known = state = std::shared_ptr<device_state>(new device_state(index));
     }
     return state;
   }
@@ -139,17 +140,11 @@ class device_state : public std::enable_shared_from_this<device_state<R>> {
     }
   }
 
-  [[gnu::cold, gnu::noinline]] std::shared_ptr<void> allocate(std::size_t bytes) {
-    void* address = locked([&] {
-      if (borrowed_work_ && borrowed_ == 0) free_postponed();
-      try {
-        return allocate_from_pool(bytes);
-      } catch (const backend_error& error) {
-        if (!R::is_out_of_memory(error)) throw;
-      }
-      return allocate_after_trimming(bytes);
-    });
-    return {address, [state = this->shared_from_this(), bytes](void* memory) { state->release(memory, bytes); }};
+  [[gnu::cold, gnu::noinline]] static std::shared_ptr<void> allocate(const std::shared_ptr<device_state>& device,
+                                                                     std::size_t bytes) {
+    const std::shared_ptr<allocation> owner(new allocation{device, bytes});
+    owner->address = device->locked([&] { return device->allocate_somehow(bytes); });
+    return {owner, owner->address};
   }
 
   /// Records `enqueue(stream)` on a stream that nobody else can reach.
@@ -159,7 +154,7 @@ class device_state : public std::enable_shared_from_this<device_state<R>> {
       const std::lock_guard lock(process_state::get().capture_mutex);
       // The stream is kept only after a success, since HIP leaves that of a failed capture unusable.
       owned_stream capturing = std::move(capture_stream_);
-      if (capturing == nullptr) capturing.reset(R::create_stream(priority::normal, false));
+      if (!capturing) capturing = owned_stream(R::create_stream(priority::normal, false));
       R::begin_capture(capturing.get());
       try {
         enqueue(capturing.get());
@@ -177,12 +172,31 @@ class device_state : public std::enable_shared_from_this<device_state<R>> {
   static constexpr std::size_t most_postponed_bytes = std::size_t{256} << 20;
   static constexpr std::size_t most_postponed_frees = 1024;
 
+  struct allocation {
+    std::shared_ptr<device_state> device;
+    std::size_t bytes;
+    void* address = nullptr;
+    ~allocation() {
+      if (address != nullptr) device->release(address, bytes);
+    }
+  };
+
   static void synchronize_device() {
     const std::lock_guard lock(process_state::get().capture_mutex);
     R::synchronize_device();
   }
 
   bool has_one_queue() const { return queues_.size() == 1 && borrowed_ == 0; }
+
+  void* allocate_somehow(std::size_t bytes) {
+    if (borrowed_work_ && borrowed_ == 0) free_postponed();
+    try {
+      return allocate_from_pool(bytes);
+    } catch (const backend_error& error) {
+      if (!R::is_out_of_memory(error)) throw;
+    }
+    return allocate_after_trimming(bytes);
+  }
 
   void* allocate_from_pool(std::size_t bytes) {
     if (has_one_queue()) return R::allocate(bytes, pool_.get(), queues_.front());
@@ -203,9 +217,9 @@ class device_state : public std::enable_shared_from_this<device_state<R>> {
     try {
       return allocate_from_pool(bytes);
     } catch (const backend_error& error) {
-      throw backend_error(error.call(), error.code(),
-                          ki::detail::format("cannot allocate %zu bytes on %s: %s", bytes,
-                                             to_string(facts_.info.id).c_str(), error.what()));
+      ki::detail::fail(error.call(), error.code(),
+                       ki::detail::format("cannot allocate %zu bytes on %s: %s", bytes,
+                                          ki::detail::text_of(facts_.info.id).c_str(), error.what()));
     }
   }
 

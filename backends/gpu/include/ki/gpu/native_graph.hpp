@@ -26,7 +26,7 @@ class native_graph {
   void write(device_state<R>& device, const List& list) {
     if constexpr (EditsGraphs<R>) {
       const device_scope<R> scope(device.index());
-      if (ready_ != nullptr && edit(list)) return;
+      if (ready_ && edit(list)) return;
     }
     std::vector<node> nodes;
     auto captured = device.capture([&](typename R::stream capturing) {
@@ -36,7 +36,7 @@ class native_graph {
       });
     });
     const device_scope<R> scope(device.index());
-    ready_.reset(R::instantiate(captured.get()));
+    ready_ = executable(R::instantiate(captured.get()));
     source_ = std::move(captured);
     nodes_ = std::move(nodes);
   }
@@ -44,6 +44,7 @@ class native_graph {
   void launch(typename R::stream queue) const { R::launch_graph(ready_.get(), queue); }
 
  private:
+  using executable = owned<typename R::executable_graph, R::destroy_executable>;
   struct node {
     command_kind kind;
     typename R::graph_node handle;
@@ -63,7 +64,7 @@ class native_graph {
   }
 
   owned<typename R::graph, R::destroy_graph> source_;  ///< It owns the nodes.
-  owned<typename R::executable_graph, R::destroy_executable> ready_;
+  executable ready_;
   std::vector<node> nodes_;
 };
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <ki/concepts.hpp>
 #include <ki/device.hpp>
-#include <memory>
+#include <utility>
 
 namespace ki::gpu {
 
@@ -65,29 +65,39 @@ inline device_limits with_amd_limits(device_limits limits) {
 }
 
 [[noreturn, gnu::cold, gnu::noinline]] inline void fail(const char* call, int code, const char* reason) {
-  throw backend_error(call, code, ki::detail::format("%s failed: %s (error %d)", call, reason, code));
+  ki::detail::fail(call, code, ki::detail::format("%s failed: %s (error %d)", call, reason, code));
 }
 
-template <auto Release>
-struct releaser {
-  template <class Handle>
-  void operator()(Handle handle) const noexcept {
-    Release(handle);
-  }
-};
-
-/// Owns one of the runtime's handles, all of which are pointers.
+/// Owns one of the runtime's handles. Each kind of std::unique_ptr would add 30 functions to every build.
 template <class Handle, auto Release>
-using owned = std::unique_ptr<std::remove_pointer_t<Handle>, releaser<Release>>;
+class owned {
+ public:
+  owned() = default;
+  explicit owned(Handle handle) : handle_(handle) {}
+  owned(owned&& other) noexcept : handle_(other.handle_) { other.handle_ = nullptr; }
+  owned& operator=(owned other) noexcept {
+    std::swap(handle_, other.handle_);
+    return *this;
+  }
+  ~owned() {
+    if (handle_ != nullptr) Release(handle_);
+  }
+
+  Handle get() const { return handle_; }
+  explicit operator bool() const { return handle_ != nullptr; }
+
+ private:
+  Handle handle_ = nullptr;
+};
 
 /// Makes a device the thread's current one, and then puts back the one before.
 template <Runtime R>
 class device_scope {
  public:
-  explicit device_scope(int device) : device_(device), before_(R::current_device()) {
+  [[gnu::noinline]] explicit device_scope(int device) : device_(device), before_(R::current_device()) {
     if (before_ != device_) R::set_device(device_);
   }
-  ~device_scope() {
+  [[gnu::noinline]] ~device_scope() {
     if (before_ != device_) R::restore_device(before_);
   }
   device_scope(const device_scope&) = delete;

@@ -20,7 +20,7 @@ struct common_calls {
     static_cast<void>(KI_GPU(GetLastError)());
     return false;
   }
-  static void check(status result, const char* call) {
+  [[gnu::noinline]] static void check(status result, const char* call) {
     if (!succeeded(result)) gpu::fail(call, static_cast<int>(result), KI_GPU(GetErrorString)(result));
   }
 

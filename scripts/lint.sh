@@ -1,24 +1,27 @@
 #!/usr/bin/env bash
 # clang-format and clang-tidy on all code, and shellcheck on the scripts. It needs CUDA, AMD's HIP toolchain and Kokkos.
 source "$(dirname "$0")/common.sh"
-need clang-format-22 clang-tidy-22 libomp-19-dev shellcheck
+need clang-format-22 clang-tidy-22 clang-19 libomp-19-dev shellcheck
 
 git ls-files -z '*.hpp' '*.cpp' '*.inc' '*.h' | xargs -0 clang-format-22 --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck -x -P scripts -e SC1091,SC2016,SC2154
 
-common="-std=c++20 -DKI_TRACE -DOMPI_SKIP_MPICXX $(mpicxx --showme:incdirs | sed 's/[^ ]*/-isystem &/g')"
+common="-DKI_TRACE -DOMPI_SKIP_MPICXX $(mpicxx --showme:incdirs | sed 's/[^ ]*/-isystem &/g')"
 common+=" $(printf -- '-I%s ' ./*/include backends/*/include backends/gpu/tests)"
-cpu="$common -fopenmp -DKI_DEFAULT_CPU -DKI_BENCH_KOKKOS -isystem /usr/include/trilinos"
+cpu="$common -std=c++23 -fopenmp -idirafter $(clang-19 -print-resource-dir)/include -DKI_DEFAULT_CPU -DKI_BENCH_KOKKOS -isystem /usr/include/trilinos"
 
+# Device code is read with the standard library that nvcc and HIP's clang use, which is the system's.
+common+=" -std=c++20 --no-default-config -nogpulib"
+
+# HIP 5 needs a macro that clang has since dropped.
 amd_options
-amd="$common -x hip -DKI_DEFAULT_HIP ${options[2]#*=}"
+amd="$common -x hip -DKI_DEFAULT_HIP ${options[2]#*=} -D__AMDGCN_WAVEFRONT_SIZE=64"
 
-# clang 19 predates CUDA 13, whose headers it reads with scripts/clang_cuda and one empty macro.
 nvidia_options
 # Only nvcc knows where its toolkit is: the nvcc on the PATH may be a wrapper script.
 toolkit=$(nvcc --dryrun -x cu -c /dev/null 2>&1 | sed -n 's/^#\$ TOP=//p')
-nvidia="$common -x cuda --cuda-path=$toolkit --offload-arch=sm_90 -nogpulib -isystem $toolkit/include/cccl"
-nvidia+=" -isystem scripts/clang_cuda -include scripts/clang_cuda/as_nvcc.hpp -D_NV_RSQRT_SPECIFIER="
+nvidia="$common -x cuda --cuda-path=$toolkit --offload-arch=sm_90 -isystem $toolkit/include/cccl"
+nvidia+=" -include scripts/as_nvcc.hpp"
 hip_on_nvidia="$nvidia -DKI_DEFAULT_HIP -D__HIP_PLATFORM_NVIDIA__ ${options[-1]#*=}"
 
 # A source and its flags on each line, the slowest first.

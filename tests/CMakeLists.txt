@@ -35,7 +35,7 @@ test_page(guide docs/guide.md emulator)
 test_page(emulator docs/emulator.md emulator)
 
 ki_add_unit_test(host_thread_tests SOURCES host_thread_tests.cpp LIBRARIES fake_runtime ki::conformance_rules)
-target_compile_options(host_thread_tests PRIVATE -O1)
+target_compile_options(host_thread_tests PRIVATE -Og)
 
 # Debian ships Kokkos inside Trilinos, with no CMake package of its own.
 find_path(KI_KOKKOS_HEADERS Kokkos_Core.hpp PATH_SUFFIXES trilinos)
@@ -43,5 +43,5 @@ find_library(KI_KOKKOS_LIBRARY trilinos_kokkoscore)
 if(KI_KOKKOS_HEADERS AND KI_KOKKOS_LIBRARY)
   ki_add_unit_test(kokkos_comparisons SOURCES with_kokkos.cpp LIBRARIES ki::cpu ${KI_KOKKOS_LIBRARY})
   target_include_directories(kokkos_comparisons SYSTEM PRIVATE ${KI_KOKKOS_HEADERS})
-  target_compile_options(kokkos_comparisons PRIVATE -O1)
+  target_compile_options(kokkos_comparisons PRIVATE -Og)
 endif()

@@ -1,7 +1,7 @@
 add_executable(broken_backends broken_backends.cpp faulty_backend.cpp faulty_math.cpp memory_model.cpp)
 target_link_libraries(broken_backends PRIVATE ki::conformance_rules ki::emulator)
 target_compile_definitions(broken_backends PRIVATE KI_COMPILER_HEADER="${CMAKE_CURRENT_SOURCE_DIR}/faulty_compiler.hpp")
-target_compile_options(broken_backends PRIVATE -O1)
+target_compile_options(broken_backends PRIVATE -Og)
 foreach(function IN ITEMS pow round fmin fma remainder)
   target_compile_options(broken_backends PRIVATE -fno-builtin-${function})
   target_link_options(broken_backends PRIVATE LINKER:--wrap=${function})

@@ -10,7 +10,7 @@ if(KI_HOST_TESTS)
   ki_own_code(conformance_fake)
   ki_add_unit_test(host_logic_tests SOURCES host_logic_tests.cpp LIBRARIES fake_runtime counting_new GTest::gmock)
   foreach(target IN ITEMS fake_runtime conformance_fake host_logic_tests)
-    target_compile_options(${target} PRIVATE -O1)
+    target_compile_options(${target} PRIVATE -Og)
   endforeach()
 endif()
 

@@ -235,6 +235,7 @@ KI_INLINE constexpr T greatest(T left, std::type_identity_t<T> right) {
 }  // namespace ki
 
 /// @cond
+// NOLINTBEGIN(bugprone-std-namespace-modification): structured bindings need these
 template <int Rank>
 struct std::tuple_size<ki::point<Rank>> : std::integral_constant<std::size_t, Rank> {};
 
@@ -242,4 +243,5 @@ template <std::size_t Axis, int Rank>
 struct std::tuple_element<Axis, ki::point<Rank>> {
   using type = std::int64_t;
 };
+// NOLINTEND(bugprone-std-namespace-modification)
 /// @endcond

@@ -141,7 +141,7 @@ class backend {
   std::shared_ptr<void> pin(void* memory, std::size_t bytes) const {
     const device_scope<R> scope(index_);
     R::pin(memory, bytes);
-    const std::shared_ptr<void> pinned = release_when_idle(memory, R::unpin);
+    std::shared_ptr<void> pinned = release_when_idle(memory, R::unpin);
     return {pinned, R::device_address(memory)};
   }
 

@@ -1,1 +1,0 @@
-// clang 19 includes this header, which CUDA 13 no longer has.

@@ -17,17 +17,12 @@ build_and_test() {
 
 build_and_test cpu
 grep -h 'broken backends caught' build/cpu/Testing/Temporary/LastTest.log
-# Without a device the host code never runs, and builds sooner unoptimised. Device code is optimised anyway.
-nvidia_flags="-O3 -DNDEBUG" amd_flags="-O3 -DNDEBUG"
-has_nvidia_device || nvidia_flags="-O0 -DNDEBUG"
-has_amd_device || amd_flags="-O0 -Xarch_device -O3 -DNDEBUG"
 if nvidia_options; then
-  build_and_test nvidia "${options[@]}" -DCMAKE_{CXX,CUDA}_FLAGS_RELEASE="$nvidia_flags"
+  # Code that cannot run is only checked: unoptimised on the host, and with no second copy of the programs for HIP.
+  quick=(-DCMAKE_{CXX,CUDA}_FLAGS_RELEASE=-O0 -DKI_PROGRAM_BACKENDS=cuda)
+  if has_nvidia_device; then quick=(); fi
+  build_and_test nvidia "${options[@]}" "${quick[@]}"
 else
   echo "== nvidia: not built, since there is no nvcc"
 fi
-if amd_options; then
-  build_and_test amd "${options[@]}" -DCMAKE_CXX_FLAGS_RELEASE="$amd_flags"
-else
-  echo "== amd: not built, since there is no HIP compiler"
-fi
+if amd_options; then build_and_test amd "${options[@]}"; else echo "== amd: not built, since there is no HIP compiler"; fi

@@ -15,7 +15,7 @@ common+=" -std=c++20 --no-default-config -nogpulib"
 
 # HIP 5 needs a macro that clang has since dropped.
 amd_options
-amd="$common -x hip -DKI_DEFAULT_HIP ${options[2]#*=} -D__AMDGCN_WAVEFRONT_SIZE=64"
+amd="$common -x hip -DKI_DEFAULT_HIP ${options[2]#*=} --no-offload-arch=all --offload-arch=gfx90a -D__AMDGCN_WAVEFRONT_SIZE=64"
 
 nvidia_options
 # Only nvcc knows where its toolkit is: the nvcc on the PATH may be a wrapper script.

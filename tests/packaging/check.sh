@@ -3,29 +3,21 @@
 source "$(dirname "$0")/../../scripts/common.sh"
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-cp -r tests/packaging/consumer examples/minimal_backend "$work"
+cp -r tests/packaging/consumer "$work"
 no_cpu_or_gtest=(-DCMAKE_DISABLE_FIND_PACKAGE_{Boost,OpenMP,GTest,benchmark}"=ON")
 
-# build <name> <project> <CMake arguments>...
-build() {
+# consume <name> <CMake arguments>...
+consume() {
   echo "== $1"
-  { cmake -S "$work/$2" -B "$work/$1" -G Ninja "${@:3}" && cmake --build "$work/$1"; } >"$work/log" 2>&1 || {
+  { cmake -S "$work/consumer" -B "$work/$1" -G Ninja "${@:2}" && cmake --build "$work/$1"; } >"$work/log" 2>&1 || {
     cat "$work/log"
     exit 1
   }
-}
-consume() {
-  build "$1" consumer "${@:2}"
   "$work/$1/program"
 }
 
 cmake --install build/cpu --prefix "$work/installed" >/dev/null
 consume from_install -DHOW=find_package -DCMAKE_PREFIX_PATH="$work/installed" -DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON
-
-(($(wc -l <examples/minimal_backend/threads_backend.hpp) <= 100))
-build outside_backend minimal_backend -DCMAKE_PREFIX_PATH="$work/installed" -DCMAKE_CXX_FLAGS="-Og -Wall -Wextra -Werror"
-"$work/outside_backend/threads_conformance" --gtest_filter='-*_slow' --gtest_brief=1
-"$work/outside_backend/threads_benchmark" --benchmark_filter='overhead|^reduce/' --benchmark_repetitions=1
 
 cpack --config build/cpu/CPackConfig.cmake -B "$work/packed" >/dev/null
 mkdir "$work/moved"

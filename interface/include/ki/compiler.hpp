@@ -42,18 +42,23 @@
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define KI_DEVICE_PASS 1
-#define KI_INLINE KI_FUNCTION inline __attribute__((always_inline))
 #define KI_FLATTEN
 #define KI_UNROLL _Pragma("unroll")
 #define KI_NO_UNROLL _Pragma("unroll 1")
 #define KI_ASSUME(condition) __builtin_assume(condition)
 #else
-#define KI_INLINE KI_FUNCTION inline __attribute__((always_inline))
 // A kernel that is not inlined into its loop is not vectorised.
 #define KI_FLATTEN __attribute__((flatten))
 #define KI_UNROLL
 #define KI_NO_UNROLL
 #define KI_ASSUME(condition) ((condition) ? void() : __builtin_unreachable())
+#endif
+
+// Unoptimised host code only builds slower, and takes more stack, if it is inlined.
+#if defined(KI_DEVICE_PASS) || defined(__OPTIMIZE__)
+#define KI_INLINE KI_FUNCTION inline __attribute__((always_inline))
+#else
+#define KI_INLINE KI_FUNCTION inline
 #endif
 
 /// Inlines a function that lies between a loop and the kernel that it calls. g++ is left to the loop's

@@ -17,12 +17,17 @@ build_and_test() {
 
 build_and_test cpu
 grep -h 'broken backends caught' build/cpu/Testing/Temporary/LastTest.log
+# With no device, host code is left unoptimised, and nvcc builds the examples and benchmarks for CUDA alone.
 if nvidia_options; then
-  # Code that cannot run is only checked: unoptimised on the host, and with no second copy of the programs for HIP.
   quick=(-DCMAKE_{CXX,CUDA}_FLAGS_RELEASE=-O0 -DKI_PROGRAM_BACKENDS=cuda)
   if has_nvidia_device; then quick=(); fi
   build_and_test nvidia "${options[@]}" "${quick[@]}"
 else
   echo "== nvidia: not built, since there is no nvcc"
 fi
-if amd_options; then build_and_test amd "${options[@]}"; else echo "== amd: not built, since there is no HIP compiler"; fi
+if amd_options; then
+  has_amd_device || options[-1]+=" -Xarch_host -O0"
+  build_and_test amd "${options[@]}"
+else
+  echo "== amd: not built, since there is no HIP compiler"
+fi

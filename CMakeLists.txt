@@ -14,7 +14,6 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 option(KI_BUILD_CONFORMANCE "Build ki::conformance, which needs GoogleTest" ${KI_TESTS})
 set(KI_GPU_BACKENDS "" CACHE STRING "GPU backends to build tests, examples and benchmarks for: hip, cuda or both")
-set(KI_PROGRAM_BACKENDS "" CACHE STRING "Those of them to build examples and benchmarks for; by default all")
 
 option(KI_INSTALL "Install the package" ${PROJECT_IS_TOP_LEVEL})
 

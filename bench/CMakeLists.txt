@@ -9,7 +9,7 @@ if(KI_GPU_BACKENDS)
   add_custom_target(bench_device_code DEPENDS ${device_files})
 endif()
 
-foreach(backend IN LISTS KI_PROGRAM_BACKENDS)
+foreach(backend IN LISTS KI_OWN_BACKENDS)
   ki_add_benchmark(bench_${backend} bench.cpp BACKEND ${backend})
   ki_own_code(bench_${backend})
   if(NOT backend STREQUAL "cpu")

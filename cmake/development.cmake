@@ -12,11 +12,9 @@ list(TRANSFORM KI_INCLUDE_FLAGS REPLACE ".+" "-I${PROJECT_SOURCE_DIR}/\\0/includ
 foreach(backend IN LISTS KI_GPU_BACKENDS)
   ki_enable_backend(${backend})
 endforeach()
-if(NOT KI_PROGRAM_BACKENDS)
-  set(KI_PROGRAM_BACKENDS ${KI_GPU_BACKENDS})
-endif()
+set(KI_OWN_BACKENDS ${KI_GPU_BACKENDS})
 if(KI_HOST_TESTS)
-  list(PREPEND KI_PROGRAM_BACKENDS cpu)
+  list(PREPEND KI_OWN_BACKENDS cpu)
 endif()
 
 # HIP's NVIDIA platform links the driver. With none installed, its stub lets tests start, and skip.

@@ -14,7 +14,7 @@ function(test_example test)
     "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_btl=^tcp;OMP_WAIT_POLICY=passive")
 endfunction()
 
-foreach(backend IN LISTS KI_PROGRAM_BACKENDS)
+foreach(backend IN LISTS KI_OWN_BACKENDS)
   set(names tour heat matrix_product histogram)
   if(backend STREQUAL "hip")
     list(APPEND names existing_hip_program)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # clang-format and clang-tidy on all code, and shellcheck on the scripts. It needs CUDA, AMD's HIP toolchain and Kokkos.
 source "$(dirname "$0")/common.sh"
-need clang-format-22 clang-tidy-22 clang-19 libomp-19-dev shellcheck
+need clang-format-22 clang-tidy-22 clang-22 clang-19 libomp-19-dev shellcheck
 
 git ls-files -z '*.hpp' '*.cpp' '*.inc' '*.h' | xargs -0 clang-format-22 --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck -x -P scripts -e SC1091,SC2016,SC2154
@@ -9,6 +9,13 @@ git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck -x -P scripts -e SC1091,SC2
 common="-DKI_TRACE -DOMPI_SKIP_MPICXX $(mpicxx --showme:incdirs | sed 's/[^ ]*/-isystem &/g')"
 common+=" $(printf -- '-I%s ' ./*/include backends/*/include backends/gpu/tests)"
 cpu="$common -std=c++23 -fopenmp -idirafter $(clang-19 -print-resource-dir)/include -DKI_DEFAULT_CPU -DKI_BENCH_KOKKOS -isystem /usr/include/trilinos"
+
+# Most of a small file's time goes on the headers of others, so they are read once.
+mkdir -p build
+printf '#include <%s>\n' algorithm atomic chrono functional memory mutex random span thread vector gmock/gmock.h >build/others.hpp
+# shellcheck disable=SC2086
+clang++-22 $cpu -fpch-instantiate-templates build/others.hpp -o build/others.pch
+cpu+=" -include-pch build/others.pch"
 
 # Device code is read with the standard library that nvcc and HIP's clang use, which is the system's.
 common+=" -std=c++20 --no-default-config -nogpulib"

@@ -17,9 +17,9 @@ build_and_test() {
 
 build_and_test cpu
 grep -h 'broken backends caught' build/cpu/Testing/Temporary/LastTest.log
-# With no device, host code is left unoptimised, and nvcc builds the examples and benchmarks for CUDA alone.
+# With no device, host code is left unoptimised, and HIP's NVIDIA platform is left to the packaging check.
 if nvidia_options; then
-  quick=(-DCMAKE_{CXX,CUDA}_FLAGS_RELEASE=-O0 -DKI_PROGRAM_BACKENDS=cuda)
+  quick=(-DCMAKE_{CXX,CUDA}_FLAGS_RELEASE=-O0 -DKI_GPU_BACKENDS=cuda)
   if has_nvidia_device; then quick=(); fi
   build_and_test nvidia "${options[@]}" "${quick[@]}"
 else

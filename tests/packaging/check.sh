@@ -6,13 +6,16 @@ trap 'rm -rf "$work"' EXIT
 cp -r tests/packaging/consumer "$work"
 no_cpu_or_gtest=(-DCMAKE_DISABLE_FIND_PACKAGE_{Boost,OpenMP,GTest,benchmark}"=ON")
 
-# consume <name> <CMake arguments>...
-consume() {
+# build <name> <CMake arguments>...
+build() {
   echo "== $1"
   { cmake -S "$work/consumer" -B "$work/$1" -G Ninja "${@:2}" && cmake --build "$work/$1"; } >"$work/log" 2>&1 || {
     cat "$work/log"
     exit 1
   }
+}
+consume() {
+  build "$@"
   "$work/$1/program"
 }
 
@@ -35,6 +38,11 @@ if nvidia_options; then
   echo "== plain -I with nvcc"
   nvcc -std=c++20 -arch=sm_75 --extended-lambda --expt-relaxed-constexpr -I"$work/moved/include" -x cu "$work"/consumer/*.cpp -o "$work/plain"
   "$work/plain"
+  if [[ ${options[*]} == *KI_HIP_PLATFORM* ]]; then
+    # It links the driver, so it can start only where there is one.
+    build hip_on_nvidia -DHOW=find_package -DCMAKE_PREFIX_PATH="$work/moved" -DKI_DEFAULT_BACKEND=hip "${options[@]}"
+    if has_nvidia_device; then "$work/hip_on_nvidia/program"; fi
+  fi
 fi
 if amd_options; then
   compiler=${options[0]#*=} flags=${options[2]#*=}

@@ -10,7 +10,11 @@ inline std::string json_string(const std::string& text) {
   std::string json = "\"";
   for (const char letter : text) {
     const bool is_plain = letter != '"' && letter != '\\' && static_cast<unsigned char>(letter) >= 0x20;
-    json += (is_plain ? format("%c", letter) : format("\\u%04x", static_cast<unsigned>(letter))).c_str();
+    if (is_plain) {
+      json += letter;
+    } else {
+      json += format("\\u%04x", static_cast<unsigned>(letter)).c_str();
+    }
   }
   return json + '"';
 }

@@ -143,7 +143,7 @@ class device_state {
   [[gnu::cold, gnu::noinline]] static std::shared_ptr<void> allocate(const std::shared_ptr<device_state>& device,
                                                                      std::size_t bytes) {
     const std::shared_ptr<allocation> owner(new allocation{device, bytes});
-    owner->address = device->locked([&] { return device->allocate_somehow(bytes); });
+    owner->address = device->locked([&] { return device->allocate_reclaiming(bytes); });
     return {owner, owner->address};
   }
 
@@ -188,7 +188,7 @@ class device_state {
 
   bool has_one_queue() const { return queues_.size() == 1 && borrowed_ == 0; }
 
-  void* allocate_somehow(std::size_t bytes) {
+  void* allocate_reclaiming(std::size_t bytes) {
     if (borrowed_work_ && borrowed_ == 0) free_postponed();
     try {
       return allocate_from_pool(bytes);

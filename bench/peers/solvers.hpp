@@ -79,15 +79,23 @@ inline int kokkos_cg(const default_backend& /*be*/, const cg::matrix& a, view<co
     Kokkos::parallel_reduce(
         rows,
         KOKKOS_LAMBDA(int i, double& total) {
+          const double position = x[i];
+          const double direction = p[i];
+          const double product = ap[i];
+          double residual = r[i];
           const double length = cg::ratio(*norm, *curvature);
-          const double moved = x[i] + length * p[i];
-          const double residual = r[i] - length * ap[i];
-          x[i] = moved;
+          residual -= length * product;
+          x[i] = position + length * direction;
           r[i] = residual;
           total += residual * residual;
         },
         scalar(next_norm));
-    Kokkos::parallel_for(rows, KOKKOS_LAMBDA(int i) { p[i] = r[i] + cg::ratio(*next_norm, *norm) * p[i]; });
+    Kokkos::parallel_for(
+        rows, KOKKOS_LAMBDA(int i) {
+          const double residual = r[i];
+          const double direction = p[i];
+          p[i] = residual + cg::ratio(*next_norm, *norm) * direction;
+        });
     std::swap(norm, next_norm);
     ++iterations;
   } while (iterations % cg::iterations_between_checks != 0 || (read(norm) > goal && iterations < cg::most_iterations));

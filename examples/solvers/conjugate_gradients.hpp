@@ -71,8 +71,11 @@ matrix assemble(const B& be, int n) {
   return a;
 }
 
-/// Both are zero once the solution is exact. With no branch around it, neither load waits for the other.
-KI_FUNCTION inline double ratio(double top, double bottom) { return top / (bottom > 0 ? bottom : 1); }
+/// Both are zero once the solution is exact. What the caller has read travels with them, in one trip to memory.
+KI_FUNCTION inline double ratio(double top, double bottom) {
+  ki::load_now();
+  return top / (bottom > 0 ? bottom : 1);
+}
 
 // The three kernels of an iteration. Their scalars stay on the device, so it needs no wait.
 struct apply_matrix {
@@ -86,10 +89,13 @@ struct apply_matrix {
 struct take_step {
   KI_FUNCTION double operator()(ki::point<1> i, const double* norm, const double* curvature, ki::view<const double> p,
                                 ki::view<const double> ap, ki::view<double> x, ki::view<double> r) const {
+    const double position = x[i];
+    const double direction = p[i];
+    const double product = ap[i];
+    double residual = r[i];
     const double length = ratio(*norm, *curvature);
-    const double moved = x[i] + length * p[i];
-    const double residual = r[i] - length * ap[i];
-    x[i] = moved;
+    residual -= length * product;
+    x[i] = position + length * direction;
     r[i] = residual;
     return residual * residual;
   }
@@ -98,7 +104,9 @@ struct take_step {
 struct turn_direction {
   KI_FUNCTION void operator()(ki::point<1> i, ki::view<const double> norm, ki::view<const double> next_norm,
                               ki::view<const double> r, ki::view<double> p) const {
-    p[i] = r[i] + ratio(next_norm[0], norm[0]) * p[i];
+    const double residual = r[i];
+    const double direction = p[i];
+    p[i] = residual + ratio(next_norm[0], norm[0]) * direction;
   }
 };
 
@@ -130,7 +138,6 @@ int solve(const B& be, const matrix& a, ki::view<const double> b, ki::view<doubl
   // Quicker than a copy to the host.
   const auto read_norm = [&] { return ki::reduce(be, 1, 0.0, ki::plus{}, element{}, norms[0]); };
   ki::reduce_into(be, norms[0], rows, 0.0, ki::plus{}, start_from_zero{}, b, x, r, p);
-  const double goal = tolerance * tolerance * read_norm();
 
   // After two iterations the norms are back in their places.
   const auto iterate_twice = ki::capture(be, [&] {
@@ -142,6 +149,7 @@ int solve(const B& be, const matrix& a, ki::view<const double> b, ki::view<doubl
       ki::for_each(be, rows, turn_direction{}, norm, next_norm, r, p);
     }
   });
+  const double goal = tolerance * tolerance * read_norm();
   int iterations = 0;
   do {
     iterate_twice.replay();

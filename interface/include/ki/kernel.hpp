@@ -1,7 +1,8 @@
-// Wrappers that give a kernel compile-time attributes or a name.
+// What a kernel tells its compiler or a profiler: attributes, a name, and when to load.
 #pragma once
 
 #include <concepts>
+#include <ki/compiler.hpp>
 #include <ki/concepts.hpp>
 #include <ki/geometry.hpp>
 #include <type_traits>
@@ -80,5 +81,9 @@ template <class Kernel>
 detail::named_kernel<Kernel> named(const char* name, Kernel kernel) {
   return {name, std::move(kernel)};
 }
+
+/// Asks that the reads above it start here, together. nvcc otherwise starts each where its value is first used,
+/// which after a division is one more trip to memory. It changes no result, and orders nothing between work-items.
+KI_INLINE void load_now() { compiler::load_now(); }
 
 }  // namespace ki

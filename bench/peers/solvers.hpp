@@ -78,24 +78,9 @@ inline int kokkos_cg(const default_backend& /*be*/, const cg::matrix& a, view<co
         scalar(curvature));
     Kokkos::parallel_reduce(
         rows,
-        KOKKOS_LAMBDA(int i, double& total) {
-          const double position = x[i];
-          const double direction = p[i];
-          const double product = ap[i];
-          double residual = r[i];
-          const double length = cg::ratio(*norm, *curvature);
-          residual -= length * product;
-          x[i] = position + length * direction;
-          r[i] = residual;
-          total += residual * residual;
-        },
+        KOKKOS_LAMBDA(int i, double& total) { total += cg::take_step{}(point<1>(i), norm, curvature, p, ap, x, r); },
         scalar(next_norm));
-    Kokkos::parallel_for(
-        rows, KOKKOS_LAMBDA(int i) {
-          const double residual = r[i];
-          const double direction = p[i];
-          p[i] = residual + cg::ratio(*next_norm, *norm) * direction;
-        });
+    Kokkos::parallel_for(rows, KOKKOS_LAMBDA(int i) { cg::turn_direction{}(point<1>(i), norm, next_norm, r, p); });
     std::swap(norm, next_norm);
     ++iterations;
   } while (iterations % cg::iterations_between_checks != 0 || (read(norm) > goal && iterations < cg::most_iterations));

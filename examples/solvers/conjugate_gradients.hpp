@@ -86,9 +86,11 @@ struct apply_matrix {
   }
 };
 
+/// This and the next are generic in their arrays, so that the benchmarks can run the same bodies elsewhere.
 struct take_step {
-  KI_FUNCTION double operator()(ki::point<1> i, const double* norm, const double* curvature, ki::view<const double> p,
-                                ki::view<const double> ap, ki::view<double> x, ki::view<double> r) const {
+  template <class Array>
+  KI_FUNCTION double operator()(ki::point<1> i, const double* norm, const double* curvature, Array p, Array ap, Array x,
+                                Array r) const {
     const double position = x[i];
     const double direction = p[i];
     const double product = ap[i];
@@ -102,8 +104,8 @@ struct take_step {
 };
 
 struct turn_direction {
-  KI_FUNCTION void operator()(ki::point<1> i, ki::view<const double> norm, ki::view<const double> next_norm,
-                              ki::view<const double> r, ki::view<double> p) const {
+  template <class Array>
+  KI_FUNCTION void operator()(ki::point<1> i, Array norm, Array next_norm, Array r, Array p) const {
     const double residual = r[i];
     const double direction = p[i];
     p[i] = residual + ratio(next_norm[0], norm[0]) * direction;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <type_traits>
 
 // clang-format off
@@ -38,6 +39,7 @@
   X(double_math_in_float, K5) X(round_ties_to_even, K5) X(fmin_is_a_comparison, K5) X(fma_not_fused, K5) \
   X(remainder_is_fmod, K5) \
   X(kernel_error_swallowed, K6) X(assertion_text_lost, K6) X(divergent_barrier_ignored, K7) \
+  X(load_now_is_a_barrier, K8) \
   X(for_each_includes_the_end, R1) X(for_each_ignores_offsets, R2) X(for_each_drops_the_tail, R3) \
   X(for_each_counts_in_32_bits, R5) X(reduce_applies_init_twice, R6) X(reduce_starts_from_zero, R6) \
   X(reduce_order_varies, R7) X(reduce_skips_empty_ranges, R8) X(wide_stores_tear, R9) \
@@ -75,6 +77,8 @@ inline fault active = fault::none;
 
 /// For faults in functions that the host calls too.
 inline thread_local bool in_kernel = false;
+/// The running work-item's barrier, until it has passed one.
+inline thread_local std::function<void()> first_barrier;
 
 inline bool is(fault which) { return active == which; }
 

@@ -70,6 +70,7 @@ void backend::dispatch_erased(ki::grid shape, const std::shared_ptr<const void>&
     item raw{&real, real.id, real.group, size, &barriers_passed};
     if (pairs) raw.group.x = 2 * real.group.x + std::exchange(raw.id.y, 0);
     memory_model::start_turn(raw.group.x, 0);
+    first_barrier = [&real] { real.barrier(); };
     in_kernel = true;
     run(entry.get(), raw);
     in_kernel = false;

@@ -37,7 +37,9 @@ template <class T>
 inline constexpr bool copies_to_device = std::is_trivially_copyable_v<T>;
 
 inline std::int32_t opaque(std::int32_t value) { return value; }
-inline void load_now() {}
+inline void load_now() {
+  if (is(fault::load_now_is_a_barrier)) first_barrier();
+}
 
 template <class... Values>
 void print(const char* format, Values... values) {

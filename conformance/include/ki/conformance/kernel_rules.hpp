@@ -1,4 +1,4 @@
-// Rules K: attributes, index types, math, and faults in a kernel.
+// Rules K: attributes, index types, math, hints, and faults in a kernel.
 #pragma once
 
 #include <algorithm>
@@ -220,6 +220,25 @@ void a_divergent_barrier_is_an_error(context<B>& c) {
   c.expect_all(c.read(alive), 0, "the work-items that were never unwound");
 }
 
+struct hint_in_odd_items {
+  template <WorkItem Item>
+  KI_FUNCTION void operator()(Item item, view<cell> values) const {
+    const std::int64_t id = item.global_id().x;
+    const cell before = values[id];
+    if (id % 2 == 1) load_now();
+    values[id] = before + 1;
+  }
+};
+
+template <class B>
+void load_now_changes_no_result(context<B>& c) {
+  const std::int64_t size = c.fit(256);
+  auto values = c.zeros(3 * size);
+  for (int round = 0; round < 2; ++round)
+    c.launch({.num_groups = 3, .work_group_size = size}, hint_in_odd_items{}, values);
+  c.expect_all(c.read(values), 2, "the values after two increments");
+}
+
 template <class B>
 void add_kernel_rules(rule_list<B>& list) {
   KI_RULE(K1, a_required_size_is_used);
@@ -229,6 +248,7 @@ void add_kernel_rules(rule_list<B>& list) {
   KI_RULE(K5, standard_math_works);
   KI_OPTIONAL_RULE(K6, HasFaultRecovery, exceptions_reach_the_caller)
   KI_OPTIONAL_RULE(K7, HasFaultRecovery, a_divergent_barrier_is_an_error)
+  KI_RULE(K8, load_now_changes_no_result);
 }
 
 }  // namespace ki::conformance

@@ -17,6 +17,8 @@ need() {
 }
 
 need ninja-build libboost-context-dev
+# shellcheck disable=SC2034
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libopenmpi-dev openmpi-bin git jq)
 
 has() { command -v "$1" >/dev/null; }
 has_nvidia_device() { has nvidia-smi && nvidia-smi -L >/dev/null 2>&1; }
@@ -47,7 +49,7 @@ nvidia_options() {
 
 # Sets `options` for AMD's HIP, from ROCm or from Debian's packages. Fails without either.
 amd_options() {
-  local rocm=${ROCM_PATH:-/opt/rocm} compiler flags=--offload-arch=gfx90a,gfx1030 libraries
+  local rocm=${ROCM_PATH:-/opt/rocm} compiler flags=--offload-arch=gfx90a libraries
   if has_amd_device; then flags=--offload-arch=native; fi
   if [ -x "$rocm/llvm/bin/clang++" ]; then
     compiler=$rocm/llvm/bin/clang++

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # clang-format and clang-tidy on all code, and shellcheck on the scripts. It needs CUDA, AMD's HIP toolchain and Kokkos.
 source "$(dirname "$0")/common.sh"
-need clang-format-22 clang-tidy-22 clang-22 clang-19 libomp-19-dev shellcheck
+need "${test_packages[@]}" clang-format-22 clang-tidy-22 clang-22 clang-19 libomp-19-dev shellcheck
 
 git ls-files -z '*.hpp' '*.cpp' '*.inc' '*.h' | xargs -0 clang-format-22 --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck -x -P scripts -e SC1091,SC2016,SC2154

@@ -2,7 +2,7 @@
 # Builds and runs all tests. Each GPU backend is built where its toolchain is present; without a
 # device its tests are reported as skipped. --slow adds the cases past 2^32 work-items.
 source "$(dirname "$0")/common.sh"
-need libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libopenmpi-dev openmpi-bin git jq
+need "${test_packages[@]}"
 
 labels=(-LE slow)
 [ "${1:-}" != --slow ] || labels=()

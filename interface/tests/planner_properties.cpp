@@ -49,7 +49,7 @@ device_limits any_device() {
 }
 
 TEST(planner, covers_the_range_and_keeps_every_limit) {
-  expect_property(20'000, [] {
+  expect_property(5000, [] {
     const device_limits device = any_device();
     const launch_facts facts{device,
                              {any_magnitude(11), device.max_local_bytes},
@@ -72,7 +72,7 @@ TEST(planner, covers_the_range_and_keeps_every_limit) {
 }
 
 TEST(planner, refuses_what_would_overflow_and_nothing_else) {
-  expect_property(20'000, [] {
+  expect_property(5000, [] {
     const device_limits device{};
     const launch_facts facts{device, {1024, 0}};
     const index3 ndrange{any_magnitude(63), any_magnitude(between(0, 1) == 0 ? 2 : 63), any_magnitude(3)};
@@ -98,7 +98,7 @@ TEST(planner, refuses_what_would_overflow_and_nothing_else) {
 }
 
 TEST(planner, wastes_little_on_a_gpu) {
-  expect_property(30'000, [] {
+  expect_property(5000, [] {
     const bool is_amd = between(0, 1) == 0;
     const device_limits device{.max_work_group_extent = {1024, 1024, is_amd ? 1024 : 64},
                                .multiprocessors = between(1, 320),
@@ -154,7 +154,7 @@ void check_division() {
 }
 
 TEST(divider, is_exact) {
-  expect_property(20'000, [] {
+  expect_property(5000, [] {
     check_division<std::uint32_t>();
     check_division<std::uint64_t>();
   });

@@ -54,7 +54,10 @@ foreach(backend IN LISTS KI_GPU_BACKENDS)
   add_dependencies(${backend}_tests device_code)
 endforeach()
 
-if(cuda IN_LIST KI_GPU_BACKENDS)
+if(NOT CMAKE_CUDA_COMPILER_LOADED)
+  # The suite reaches all device code, so it alone is also built for a GPU with 32 lanes.
+  target_compile_options(conformance_hip PRIVATE --offload-arch=gfx1030)
+elseif(cuda IN_LIST KI_GPU_BACKENDS)
   # A binary for an older architecture has no dependent launch, and an unoptimised one needs more registers.
   ki_add_unit_test(cuda_sm75_tests BACKEND cuda SOURCES stream_order_tests.cpp)
   set_target_properties(cuda_sm75_tests PROPERTIES CUDA_ARCHITECTURES 75)

@@ -260,7 +260,8 @@ int use_everything(const backend& be) {
   auto graph = ki::capture(be, [&] { ki::launch(be, {.ndrange = 2000}, add_one, values); });
   graph.update([&] { ki::for_each(be, 2000, increment, values); });
   graph.replay();
-  ki::repeat(be, ki::repeat_strategy::resident, 2, ki::stage(2000, increment, values));
+  // Few points, since each work-item of a resident kernel takes a fiber.
+  ki::repeat(be, ki::repeat_strategy::resident, 2, ki::stage(50, increment, values));
   const auto done = ki::record_event(be);
   ki::wait_for(other, done);
   ki::copy(other, pinned, values);
@@ -276,10 +277,10 @@ TEST_F(host_logic, a_failure_at_any_call_leaks_nothing_and_leaves_the_backend_us
     {
       std::optional<backend> be;
       try {
-        EXPECT_EQ(use_everything(be.emplace()), 8000);
+        EXPECT_EQ(use_everything(be.emplace()), 4100);
       } catch (const ki::backend_error&) {
         ++reported;
-        EXPECT_EQ(use_everything(be ? *be : backend()), 8000);
+        EXPECT_EQ(use_everything(be ? *be : backend()), 4100);
       }
     }
     ASSERT_EQ(ki::fake::live_resources(), live_before_);

@@ -3,6 +3,7 @@
 
 #include <Kokkos_Core.hpp>
 #include <Kokkos_Graph.hpp>
+#include <concepts>
 #include <ki/bench/cases.hpp>
 #include <ki/default.hpp>
 #include <memory>
@@ -49,6 +50,27 @@ auto kokkos_policy(const range<Rank>& box, [[maybe_unused]] bool newer_tiles) {
 template <int Rank, class Body>
 void kokkos_for(const range<Rank>& box, const Body& body, bool newer_tiles = kokkos_is_on_gpu) {
   Kokkos::parallel_for(kokkos_policy(box, newer_tiles), kokkos_body<Rank, Body>{body});
+}
+
+using kokkos_node = Kokkos::Experimental::GraphNodeRef<kokkos_space>;
+
+template <int Rank, class Body>
+kokkos_node then_for(const kokkos_node& last, const range<Rank>& box, const Body& body) {
+  return last.then_parallel_for(kokkos_policy(box, kokkos_is_on_gpu), kokkos_body<Rank, Body>{body});
+}
+
+/// Returns a call that submits the chain which `extend` hangs on the root node.
+template <std::invocable<kokkos_node&> Extend>
+auto kokkos_graph(const Extend& extend) {
+  auto graph = Kokkos::Experimental::create_graph(space(), [&](kokkos_node last) { extend(last); });
+  return [held = std::make_shared<decltype(graph)>(std::move(graph))] {
+  // Kokkos 4.7 submits to its default stream unless told; 3.4, which the linter reads, cannot be told.
+#if KOKKOS_VERSION >= 40000
+    held->submit(space());
+#else
+    held->submit();
+#endif
+  };
 }
 
 template <class T>
@@ -99,22 +121,11 @@ struct kokkos_peer {
       kokkos_for(y.range(), link{plain_array(y), size});
     });
     c.add("Kokkos graph", [](const B& /*be*/, view<float, Rank> y, const step_size<Bytes>& size) {
-      auto graph = Kokkos::Experimental::create_graph(space(), [&](const auto& root) {
-        Kokkos::Experimental::GraphNodeRef<kokkos_space> last = root;
-        for (int i = 0; i < chain::links_in_a_graph; ++i) {
-          last = last.then_parallel_for(kokkos_policy(y.range(), kokkos_is_on_gpu),
-                                        kokkos_body<Rank, link>{{plain_array(y), size}});
-        }
-      });
-      return [held = std::make_shared<decltype(graph)>(std::move(graph))] {
-        for (int i = 0; i < chain::links / chain::links_in_a_graph; ++i) {
-          // Kokkos 4.7 submits to its default stream unless told; 3.4, which the linter reads, cannot be told.
-          if constexpr (KOKKOS_VERSION >= 40000) {
-            held->submit(space());
-          } else {
-            held->submit();
-          }
-        }
+      return [submit = kokkos_graph([&](kokkos_node& last) {
+                for (int i = 0; i < chain::links_in_a_graph; ++i)
+                  last = then_for(last, y.range(), link{plain_array(y), size});
+              })] {
+        for (int i = 0; i < chain::links / chain::links_in_a_graph; ++i) submit();
       };
     });
   }

@@ -1,4 +1,4 @@
-// The examples' two solvers, timed whole, and the same solvers in Kokkos.
+// The examples' two solvers, timed whole.
 #pragma once
 
 #include <cmath>
@@ -10,83 +10,10 @@
 #include "../../examples/solvers/conjugate_gradients.hpp"
 #include "../../examples/solvers/heat.hpp"
 #ifdef KI_BENCH_KOKKOS
-#include "kokkos.hpp"
+#include "kokkos_solvers.hpp"
 #endif
 
 namespace ki::bench {
-
-#ifdef KI_BENCH_KOKKOS
-struct kokkos_diffuse {
-  plain_array<double, 3> next, u;
-  KI_INLINE void operator()(const point<3>& at) const { heat::diffuse{}(at, next, u); }
-};
-
-inline void kokkos_heat(const default_backend& /*be*/, view<double, 3> u, view<double, 3> scratch, std::int64_t steps) {
-  const range<3> inner{interval{1, u.extent(0) - 1}, interval{1, u.extent(1) - 1}, interval{1, u.extent(2) - 1}};
-  for (std::int64_t step = 0; step < steps; ++step, std::swap(u, scratch))
-    kokkos_for(inner, kokkos_diffuse{plain_array(scratch), plain_array(u)});
-}
-
-/// The same fused kernels over plain pointers, with the scalars on the device and a check as seldom.
-inline int kokkos_cg(const default_backend& /*be*/, const cg::matrix& a, view<const double> rhs, view<double> solution,
-                     double tolerance) {
-  using vector = Kokkos::View<double*>;
-  using scalar = Kokkos::View<double>;
-  const auto rows = Kokkos::RangePolicy<kokkos_space>(space(), 0, a.rows());
-  const auto uninitialised = [&] {
-    return vector(Kokkos::view_alloc(space(), Kokkos::WithoutInitializing, "vector"), a.rows());
-  };
-  const vector vectors[] = {uninitialised(), uninitialised(), uninitialised()};
-  const vector scalars(Kokkos::view_alloc(space(), "scalars"), 3);
-  double* r = vectors[0].data();
-  double* p = vectors[1].data();
-  double* ap = vectors[2].data();
-  double* x = solution.data();
-  double* curvature = scalars.data();
-  double* norm = curvature + 1;
-  double* next_norm = curvature + 2;
-  const double* b = rhs.data();
-  const int* starts = a.row_starts.data();
-  const int* columns = a.columns.data();
-  const double* values = a.values.data();
-  const auto read = [](double* value) {
-    double host = 0;
-    Kokkos::deep_copy(space(), host, scalar(value));
-    space().fence();
-    return host;
-  };
-
-  Kokkos::parallel_reduce(
-      rows,
-      KOKKOS_LAMBDA(int i, double& total) {
-        x[i] = 0;
-        r[i] = p[i] = b[i];
-        total += b[i] * b[i];
-      },
-      scalar(norm));
-  const double goal = tolerance * tolerance * read(norm);
-  int iterations = 0;
-  do {
-    Kokkos::parallel_reduce(
-        rows,
-        KOKKOS_LAMBDA(int i, double& total) {
-          double product = 0;
-          for (int entry = starts[i]; entry < starts[i + 1]; ++entry) product += values[entry] * p[columns[entry]];
-          ap[i] = product;
-          total += p[i] * product;
-        },
-        scalar(curvature));
-    Kokkos::parallel_reduce(
-        rows,
-        KOKKOS_LAMBDA(int i, double& total) { total += cg::take_step{}(point<1>(i), norm, curvature, p, ap, x, r); },
-        scalar(next_norm));
-    Kokkos::parallel_for(rows, KOKKOS_LAMBDA(int i) { cg::turn_direction{}(point<1>(i), norm, next_norm, r, p); });
-    std::swap(norm, next_norm);
-    ++iterations;
-  } while (iterations % cg::iterations_between_checks != 0 || (read(norm) > goal && iterations < cg::most_iterations));
-  return iterations;
-}
-#endif
 
 struct solvers {
   using B = default_backend;
@@ -96,7 +23,9 @@ struct solvers {
     add_cg(be, "ki", cg::solve<B>);
 #ifdef KI_BENCH_KOKKOS
     add_heat(be, "Kokkos", kokkos_heat);
-    add_cg(be, "Kokkos", kokkos_cg);
+    add_cg(be, "Kokkos", kokkos_cg<false>);
+    add_heat(be, "Kokkos graph", kokkos_graph_heat);
+    add_cg(be, "Kokkos graph", kokkos_cg<true>);
 #endif
   }
 

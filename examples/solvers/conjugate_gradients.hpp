@@ -7,15 +7,32 @@
 
 namespace cg {
 
+/// The entries from `first` to `end`, times a vector. A batch is read in two trips to memory, not two for each entry.
+template <class Columns, class Values>
+KI_FUNCTION double row_times(int first, int end, Columns columns, Values values, Values x) {
+  constexpr int batch = 8;
+  double sum = 0;
+  for (; first < end; first += batch) {
+    double weights[batch];
+    double elements[batch];
+    for (int i = 0; i < batch; ++i) {
+      const bool exists = first + i < end;
+      weights[i] = exists ? values[first + i] : 0;
+      elements[i] = x[columns[exists ? first + i : first]];
+    }
+    ki::load_now();
+    for (int i = 0; i < batch; ++i) sum += weights[i] * elements[i];
+  }
+  return sum;
+}
+
 struct matrix_view {
   ki::view<const int> row_starts;
   ki::view<const int> columns;
   ki::view<const double> values;
 
   KI_FUNCTION double times(std::int64_t row, ki::view<const double> x) const {
-    double sum = 0;
-    for (int entry = row_starts[row]; entry < row_starts[row + 1]; ++entry) sum += values[entry] * x[columns[entry]];
-    return sum;
+    return row_times(row_starts[row], row_starts[row + 1], columns, values, x);
   }
 };
 
@@ -121,8 +138,11 @@ struct start_from_zero {
   }
 };
 
-struct element {
-  KI_FUNCTION double operator()(ki::point<1> i, ki::view<const double> v) const { return v[i]; }
+/// For one value, a kernel is quicker than a copy.
+struct assign {
+  KI_FUNCTION void operator()(ki::point<1> i, ki::view<double> to, ki::view<const double> from) const {
+    to[i] = from[i];
+  }
 };
 
 inline constexpr int iterations_between_checks = 10;
@@ -130,6 +150,7 @@ inline constexpr int most_iterations = 5000;
 
 /// Solves a x = b to a residual of `tolerance` times |b|, and returns the iterations taken.
 template <ki::Backend B>
+  requires ki::HasHostMemory<B>
 int solve(const B& be, const matrix& a, ki::view<const double> b, ki::view<double> x, double tolerance) {
   const std::int64_t rows = a.rows();
   auto r = ki::allocate<double>(be, rows);
@@ -137,8 +158,7 @@ int solve(const B& be, const matrix& a, ki::view<const double> b, ki::view<doubl
   auto ap = ki::allocate<double>(be, rows);
   auto curvature = ki::allocate<double>(be, 1);
   ki::buffer<double> norms[] = {ki::allocate<double>(be, 1), ki::allocate<double>(be, 1)};
-  // Quicker than a copy to the host.
-  const auto read_norm = [&] { return ki::reduce(be, 1, 0.0, ki::plus{}, element{}, norms[0]); };
+  auto norm_on_host = ki::allocate<double>(be, ki::memory_kind::pinned, 1);
   ki::reduce_into(be, norms[0], rows, 0.0, ki::plus{}, start_from_zero{}, b, x, r, p);
 
   // After two iterations the norms are back in their places.
@@ -151,12 +171,23 @@ int solve(const B& be, const matrix& a, ki::view<const double> b, ki::view<doubl
       ki::for_each(be, rows, turn_direction{}, norm, next_norm, r, p);
     }
   });
-  const double goal = tolerance * tolerance * read_norm();
   int iterations = 0;
-  do {
+  const auto iterate = [&] {
     iterate_twice.replay();
     iterations += 2;
-  } while (iterations % iterations_between_checks != 0 || (read_norm() > goal && iterations < most_iterations));
+  };
+  // The host waits for an event, not for the queue, so the device never runs out of work.
+  const auto read_norm_and_iterate = [&] {
+    ki::for_each(be, 1, assign{}, norm_on_host, norms[0]);
+    const auto arrival = ki::record_event(be);
+    iterate();
+    arrival.synchronize();
+    return *norm_on_host.data();
+  };
+  const double goal = tolerance * tolerance * read_norm_and_iterate();
+  do {
+    while (iterations % iterations_between_checks != 0) iterate();
+  } while (read_norm_and_iterate() > goal && iterations < most_iterations);
   return iterations;
 }
 

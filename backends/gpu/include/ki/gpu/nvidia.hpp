@@ -71,17 +71,36 @@ __device__ __forceinline__ void compute_now(const Offsets& at) {
   for (const std::uint32_t word : at.of) asm volatile("" ::"r"(word));
 }
 
+/// The first read of each cache line of a kernel's arguments misses, and one miss waits for another. This makes
+/// the mode seem to depend on the first lines, so they are read above the wait. The mode is never negative.
+template <class Entry>
+__device__ __forceinline__ int mode_after_prefetch(const packet<Entry>& sent) {
+  int seen = 0;
+#if __CUDA_ARCH__ >= 900
+  constexpr int line = 64;
+  constexpr int bytes = sizeof(sent) < 8 * line ? sizeof(sent) : 8 * line;
+  KI_UNROLL
+  for (int offset = 0; offset < bytes; offset += line) {
+    int word = 0;
+    __builtin_memcpy(&word, reinterpret_cast<const char*>(&sent) + offset, sizeof(word));
+    seen |= word;
+  }
+#endif
+  return sent.mode | (seen & (sent.mode >> 31));
+}
+
 /// A launch bound of 0 is none.
 template <class Entry>
 __global__ void __launch_bounds__(launch_bound<Entry>) run_entry(const __grid_constant__ packet<Entry> sent) {
   const Entry& entry = sent.entry;
+  const int mode = mode_after_prefetch(sent);
   if constexpr (requires { entry.begin(raw_item{}); }) {
     const auto begun = entry.begin(raw_item{});
     compute_now(begun);
-    await_turn(sent.mode);
+    await_turn(mode);
     entry.finish(raw_item{}, begun);
   } else {
-    await_turn(sent.mode);
+    await_turn(mode);
     entry(raw_item{});
   }
 }

@@ -67,7 +67,12 @@ inline constexpr std::int64_t stages_per_graph = 32;
 template <class B, class... Stages>
 void repeat_as_graph(const B& be, std::int64_t steps, const Stages&... stages) {
   const std::int64_t batch = least(steps, ceil_div<std::int64_t>(stages_per_graph, sizeof...(Stages)));
-  const graph<B> recorded(be, [&] { repeat_as_loop(be, batch, stages...); });
+  const auto record = [&](const auto& stage) {
+    if (!try_small_range(be, stage.box, stage.bound)) run_range(be, stage.box, stage.bound);
+  };
+  const graph<B> recorded(be, [&] {
+    for (std::int64_t step = 0; step < batch; ++step) (record(stages), ...);
+  });
   for (; steps >= batch; steps -= batch) recorded.replay();
   repeat_as_loop(be, steps, stages...);
 }

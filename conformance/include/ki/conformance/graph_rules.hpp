@@ -173,6 +173,20 @@ void expect_repeat(context<B>& c, repeat_strategy how, std::int64_t count, std::
   c.expect_same(c.read(a), model_a, "the values after the loop");
 }
 
+struct count_from {
+  KI_FUNCTION void operator()(point<1> i, view<cell> counts, std::int64_t first) const {
+    if (i[0] >= first && i[0] - first < counts.size()) ++counts[i[0] - first];
+  }
+};
+
+template <class B>
+void expect_repeat_far_out(context<B>& c, repeat_strategy how, std::int64_t first) {
+  c.note("repeat with strategy " + std::to_string(static_cast<int>(how)) + " from " + std::to_string(first));
+  auto counts = c.zeros(10);
+  repeat(c.be, how, 3, stage(interval{first, first + 10}, count_from{}, counts, first));
+  c.expect_all(c.read(counts), cell{3}, "the visits to each point");
+}
+
 inline constexpr repeat_strategy all_strategies[] = {repeat_strategy::automatic, repeat_strategy::loop,
                                                      repeat_strategy::one_group, repeat_strategy::resident,
                                                      repeat_strategy::graph};
@@ -184,6 +198,8 @@ void repeat_equals_a_loop(context<B>& c) {
     expect_repeat(c, how, 101, 0, cell{0});
     expect_repeat(c, how, 1009, 37, cell{0});
     expect_repeat(c, how, c.limits().lockstep_width == 1 ? 20'011 : 1100 * c.limits().multiprocessors, 3, cell{0});
+    for (const std::int64_t first : {std::int64_t{INT32_MIN}, std::int64_t{INT32_MAX} - 4})
+      expect_repeat_far_out(c, how, first);
   }
   expect_repeat(c, repeat_strategy::automatic, 5003, 300, cell{0});
   c.expect_refusal("a negative count", {"-1"}, [&] { expect_repeat(c, repeat_strategy::automatic, 9, -1, cell{0}); });

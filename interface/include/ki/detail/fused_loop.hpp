@@ -6,7 +6,9 @@
 #include <ki/atomic.hpp>
 #include <ki/detail/arguments.hpp>
 #include <ki/detail/divider.hpp>
+#include <ki/detail/entry.hpp>
 #include <ki/detail/mailbox.hpp>
+#include <ki/detail/range_entry.hpp>
 #include <ki/work_item.hpp>
 
 namespace ki::detail {
@@ -89,5 +91,8 @@ struct fused_kernel {
     item.barrier();
   }
 };
+
+template <class Raw, class... Stages>
+inline constexpr bool has_few_groups<launch_entry<Raw, fused_kernel<Stages...>>> = true;
 
 }  // namespace ki::detail

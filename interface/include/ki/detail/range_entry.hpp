@@ -1,4 +1,4 @@
-// The entries of for_each: a general one, and one for large ranges.
+// The entries of range kernels: a general one, one for large ranges, and one for small ranges in a `repeat`.
 #pragma once
 
 #include <cstdint>
@@ -84,7 +84,7 @@ KI_INLINE decltype(auto) with_short_pitches(const A& argument) {
   }
 }
 
-/// What the two entries share. They need no work-item, only a 32-bit index, and each byte of an entry
+/// What the entries share. They need no work-item, only a 32-bit index, and each byte of an entry
 /// adds to the cost of a launch.
 template <int Rank, class Bound>
 struct range_entry {
@@ -105,6 +105,15 @@ struct range_entry {
   KI_INLINE offsets first_point(const Raw& raw) const {
     return tiles.first(group_of(raw) * static_cast<std::uint32_t>(raw.local_size().x) +
                        static_cast<std::uint32_t>(raw.local_id().x));
+  }
+
+  /// For coordinates that fit 32 bits.
+  KI_INLINE point<Rank> locate(const offsets& at) const {
+    point<Rank> here;
+    for (int axis = 0; axis < Rank; ++axis) {
+      here[axis] = static_cast<std::int32_t>(static_cast<std::uint32_t>(lower[axis]) + at.of[axis]);
+    }
+    return here;
   }
 };
 
@@ -135,12 +144,39 @@ struct general_range_entry : range_entry<Rank, Bound> {
   }
 };
 
+/// Small ranges with 32-bit coordinates, one point a work-item.
+template <int Rank, class Bound>
+struct small_range_entry : range_entry<Rank, Bound> {
+  template <RawItem Raw>
+  KI_INLINE void operator()(const Raw& raw) const {
+    finish(raw, begin(raw));
+  }
+
+  template <RawItem Raw>
+  KI_INLINE auto begin(const Raw& raw) const {
+    return this->first_point(raw);
+  }
+
+  template <RawItem Raw>
+  KI_INLINE void finish(const Raw& /*raw*/, const typename tiling<Rank>::offsets& at) const {
+    if (!this->tiles.contains(at)) return;
+    this->bound.arguments.apply(
+        [&](const auto&... arguments) { this->bound.call_with(this->locate(at), with_short_pitches(arguments)...); });
+  }
+};
+
+/// Whether an entry has few groups on a multiprocessor, so that its registers are best spent on early loads.
+template <class Entry>
+inline constexpr bool has_few_groups = false;
+template <int Rank, class Bound>
+inline constexpr bool has_few_groups<small_range_entry<Rank, Bound>> = true;
+
 /// Large ranges with 32-bit coordinates: a work-item's points are unrolled, and where the views
 /// are known to stand apart, all of their loads are issued before the first store.
 template <int Rank, class Bound>
 struct unrolled_range_entry : range_entry<Rank, Bound> {
   using range_entry<Rank, Bound>::bound;
-  using range_entry<Rank, Bound>::lower;
+  using range_entry<Rank, Bound>::locate;
   using range_entry<Rank, Bound>::tiles;
   using typename range_entry<Rank, Bound>::offsets;
   /// How many pointers `list_pointers` gives. Nothing else reaches their memory, so a backend may
@@ -170,14 +206,6 @@ struct unrolled_range_entry : range_entry<Rank, Bound> {
   }
 
  private:
-  KI_INLINE point<Rank> locate(const offsets& at) const {
-    point<Rank> here;
-    for (int axis = 0; axis < Rank; ++axis) {
-      here[axis] = static_cast<std::int32_t>(static_cast<std::uint32_t>(lower[axis]) + at.of[axis]);
-    }
-    return here;
-  }
-
   template <class... Args>
   KI_INLINE void visit(offsets at, const Args&... arguments) const {
     if (!tiles.contains(tiles.moved(at, points - 1))) {

@@ -80,16 +80,38 @@ bool is_short_of_registers(const B& be, const Entry& entry) {
   return figures.advised_size * figures.resident_groups < unrolled_resident_groups * favoured_group_size;
 }
 
-/// Whether the unrolled kernel's assumptions hold.
+/// Whether every coordinate, and every pitch in bytes, fits 32 bits.
 template <int Rank, class Bound>
-bool can_unroll(const range<Rank>& box, const Bound& bound) {
+bool has_short_indices(const range<Rank>& box, const Bound& bound) {
   for (int axis = 0; axis < Rank; ++axis) {
     if (box.lower()[axis] < INT32_MIN || box.upper()[axis] > INT32_MAX) return false;
   }
-  return bound.arguments.apply([](const auto&... arguments) {
-    return (has_short_pitches(arguments) && ...) &&
-           (!range_kernel_traits<Bound>::sees_only_views || views_stand_apart(arguments...));
+  return bound.arguments.apply([](const auto&... arguments) { return (has_short_pitches(arguments) && ...); });
+}
+
+/// Whether the unrolled kernel's assumptions hold.
+template <int Rank, class Bound>
+bool can_unroll(const range<Rank>& box, const Bound& bound) {
+  return has_short_indices(box, bound) && bound.arguments.apply([](const auto&... arguments) {
+    return !range_kernel_traits<Bound>::sees_only_views || views_stand_apart(arguments...);
   });
+}
+
+/// Small enough that every multiprocessor gets a group.
+inline std::int64_t tile_group_size(const device_limits& device, std::int64_t share) {
+  return least(range_group_size(device), greatest(share / device.lockstep_width, 1) * device.lockstep_width);
+}
+
+/// Launches a range if it is small. It takes one more kernel, so only `repeat` pays its build time.
+template <class B, int Rank, class Bound>
+bool try_small_range(const B& be, const range<Rank>& box, const Bound& bound) {
+  const device_limits& device = be.device().limits;
+  const std::int64_t share = box.size() / device.multiprocessors;
+  if (box.size() == 0 || share > 2 * favoured_group_size || !has_short_indices(box, bound)) return false;
+  const std::int64_t size = tile_group_size(device, share);
+  dispatch_call<small_range_entry<Rank, Bound>> call{{}, {{bound, box.lower(), {box, choose_tiles(box, size, 1)}}}};
+  launch_tiles(be, call, size);
+  return true;
 }
 
 /// One piece of a range, of at most `max_tiled_points`.
@@ -97,8 +119,7 @@ template <class B, int Rank, class Bound>
 void launch_range(const B& be, const range<Rank>& box, const Bound& bound) {
   const device_limits& device = be.device().limits;
   const std::int64_t share = box.size() / device.multiprocessors;
-  const std::int64_t size =
-      least(range_group_size(device), greatest(share / device.lockstep_width, 1) * device.lockstep_width);
+  const std::int64_t size = tile_group_size(device, share);
   // Several points a work-item once a multiprocessor is full, or sooner if all their loads can be under way at once.
   constexpr int unrolled = range_kernel_traits<Bound>::points(Rank);
   int points = static_cast<int>(least<std::int64_t>(greatest(ceil_div(share, 8 * size), 1), unrolled));

@@ -91,7 +91,8 @@ __device__ __forceinline__ int mode_after_prefetch(const packet<Entry>& sent) {
 
 /// A launch bound of 0 is none.
 template <class Entry>
-__global__ void __launch_bounds__(launch_bound<Entry>) run_entry(const __grid_constant__ packet<Entry> sent) {
+__global__ void __launch_bounds__(launch_bound<Entry>, ki::detail::has_few_groups<Entry> ? 1 : 0)
+    run_entry(const __grid_constant__ packet<Entry> sent) {
   const Entry& entry = sent.entry;
   const int mode = mode_after_prefetch(sent);
   if constexpr (requires { entry.begin(raw_item{}); }) {

@@ -47,10 +47,29 @@ struct raw_item : device_item {
 template <class Entry>
 inline constexpr int launch_bound = static_cast<int>(ki::detail::least(Entry::attributes.group_bound(), 1024));
 
+/// A word from each of the first cache lines of a kernel's arguments.
+template <class Entry>
+__device__ __forceinline__ int touch_arguments(const packet<Entry>& sent) {
+  constexpr int line = 64;
+  constexpr int bytes = sizeof(sent) < 512 ? sizeof(sent) : 512;
+  int seen = 0;
+  KI_UNROLL
+  for (int offset = 0; offset < bytes; offset += line) {
+    int word = 0;
+    __builtin_memcpy(&word, reinterpret_cast<const char*>(&sent) + offset, sizeof(word));
+    seen |= word;
+  }
+  return seen;
+}
+
 /// Waits for the kernel before, if this one was launched early.
-__device__ __forceinline__ void await_turn([[maybe_unused]] int mode) {
+template <class Entry>
+__device__ __forceinline__ void await_turn([[maybe_unused]] const packet<Entry>& sent) {
 #if __CUDA_ARCH__ >= 900
+  const int mode = sent.mode;
   if (mode == no_overlap) return;
+  // Never true. It starts the first reads of the arguments, which miss the cache, where the wait hides them.
+  if ((touch_arguments(sent) & mode) < 0) return;
   // The mode is never negative, which the compiler cannot know. So the wait stays a loop, which also holds
   // back read-only loads such as __ldg. The compiler is free to move those across a plain memory clobber.
   do {  // NOLINT(bugprone-infinite-loop)
@@ -71,37 +90,18 @@ __device__ __forceinline__ void compute_now(const Offsets& at) {
   for (const std::uint32_t word : at.of) asm volatile("" ::"r"(word));
 }
 
-/// The first read of each cache line of a kernel's arguments misses, and one miss waits for another. This makes
-/// the mode seem to depend on the first lines, so they are read above the wait. The mode is never negative.
-template <class Entry>
-__device__ __forceinline__ int mode_after_prefetch(const packet<Entry>& sent) {
-  int seen = 0;
-#if __CUDA_ARCH__ >= 900
-  constexpr int line = 64;
-  constexpr int bytes = sizeof(sent) < 8 * line ? sizeof(sent) : 8 * line;
-  KI_UNROLL
-  for (int offset = 0; offset < bytes; offset += line) {
-    int word = 0;
-    __builtin_memcpy(&word, reinterpret_cast<const char*>(&sent) + offset, sizeof(word));
-    seen |= word;
-  }
-#endif
-  return sent.mode | (seen & (sent.mode >> 31));
-}
-
 /// A launch bound of 0 is none.
 template <class Entry>
 __global__ void __launch_bounds__(launch_bound<Entry>, ki::detail::has_few_groups<Entry> ? 1 : 0)
     run_entry(const __grid_constant__ packet<Entry> sent) {
   const Entry& entry = sent.entry;
-  const int mode = mode_after_prefetch(sent);
   if constexpr (requires { entry.begin(raw_item{}); }) {
     const auto begun = entry.begin(raw_item{});
     compute_now(begun);
-    await_turn(mode);
+    await_turn(sent);
     entry.finish(raw_item{}, begun);
   } else {
-    await_turn(mode);
+    await_turn(sent);
     entry(raw_item{});
   }
 }

@@ -106,13 +106,14 @@ bool try_fused(const B& be, bool one_group, std::int64_t steps, std::int64_t poi
 
 /// The quickest way for light kernels, by the points of the largest stage.
 inline repeat_strategy choose_strategy(const device_limits& device, std::int64_t points, std::int64_t launches,
-                                       bool can_use_graph) {
+                                       bool can_use_graph, bool is_rank_1) {
   if (launches < 4 || device.lockstep_width == 1) return repeat_strategy::loop;
-  if (points <= 4 * fused_group_size) return repeat_strategy::one_group;
+  const bool graph_pays = can_use_graph && launches >= 8 * stages_per_graph;
+  // Above rank 1 a point takes longer, so a graph overtakes one group sooner.
+  if (points <= (graph_pays && !is_rank_1 ? 2 : 4) * fused_group_size) return repeat_strategy::one_group;
   const std::int64_t share = points / device.multiprocessors;
   if (share > 16 * fused_group_size) return repeat_strategy::loop;  // Each kernel outlasts a launch.
-  if (can_use_graph && launches >= 8 * stages_per_graph) return repeat_strategy::graph;
-  return repeat_strategy::resident;
+  return graph_pays ? repeat_strategy::graph : repeat_strategy::resident;
 }
 
 template <class B, class... Stages>
@@ -129,7 +130,7 @@ void repeat_stages(const B& be, repeat_strategy how, std::int64_t steps, const S
     if (how == repeat_strategy::automatic) {
       const std::int64_t launches =
           least<std::int64_t>(steps, INT32_MAX) * static_cast<std::int64_t>(sizeof...(Stages));
-      how = choose_strategy(be.device().limits, points, launches, can_use_graph);
+      how = choose_strategy(be.device().limits, points, launches, can_use_graph, ((Stages::rank == 1) && ...));
     }
     if constexpr (can_use_graph) {
       if (how == repeat_strategy::graph) return repeat_as_graph(be, steps, stages...);

@@ -34,6 +34,7 @@ struct bound_stage;
 
 template <int Rank, class Held, class... Args>
 struct bound_stage<Rank, bound_kernel<Held, Args...>> {
+  static constexpr int rank = Rank;
   static constexpr bool uses_step = (std::same_as<Args, step_placeholder> || ...);
   range<Rank> box;
   flat_range<Rank, std::uint32_t> points;  ///< Empty if the range is too large to fuse.

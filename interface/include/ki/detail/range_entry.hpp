@@ -101,8 +101,9 @@ struct range_entry {
   KI_INLINE std::uint32_t group_of(const Raw& raw) const {
     return group_offset + static_cast<std::uint32_t>(raw.group_id().x);
   }
+  /// A work-item's first point. As in `launch_entry`, it touches no memory.
   template <RawItem Raw>
-  KI_INLINE offsets first_point(const Raw& raw) const {
+  KI_INLINE offsets begin(const Raw& raw) const {
     return tiles.first(group_of(raw) * static_cast<std::uint32_t>(raw.local_size().x) +
                        static_cast<std::uint32_t>(raw.local_id().x));
   }
@@ -122,13 +123,7 @@ template <int Rank, class Bound>
 struct general_range_entry : range_entry<Rank, Bound> {
   template <RawItem Raw>
   KI_INLINE void operator()(const Raw& raw) const {
-    finish(raw, begin(raw));
-  }
-
-  /// As in `launch_entry`.
-  template <RawItem Raw>
-  KI_INLINE auto begin(const Raw& raw) const {
-    return this->first_point(raw);
+    finish(raw, this->begin(raw));
   }
 
   template <RawItem Raw>
@@ -149,12 +144,7 @@ template <int Rank, class Bound>
 struct small_range_entry : range_entry<Rank, Bound> {
   template <RawItem Raw>
   KI_INLINE void operator()(const Raw& raw) const {
-    finish(raw, begin(raw));
-  }
-
-  template <RawItem Raw>
-  KI_INLINE auto begin(const Raw& raw) const {
-    return this->first_point(raw);
+    finish(raw, this->begin(raw));
   }
 
   template <RawItem Raw>
@@ -194,7 +184,7 @@ struct unrolled_range_entry : range_entry<Rank, Bound> {
     if constexpr (Rank == 1) {
       at.of[0] = static_cast<std::uint32_t>(this->group_of(raw) * favoured_group_size * points + raw.local_id().x);
     } else {
-      at = this->first_point(raw);
+      at = this->begin(raw);
     }
     bound.arguments.apply([&](const auto&... arguments) {
       if constexpr (sizeof...(Void) > 0) {

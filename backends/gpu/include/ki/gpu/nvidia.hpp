@@ -95,7 +95,7 @@ template <class Entry>
 __global__ void __launch_bounds__(launch_bound<Entry>, ki::detail::has_few_groups<Entry> ? 1 : 0)
     run_entry(const __grid_constant__ packet<Entry> sent) {
   const Entry& entry = sent.entry;
-  if constexpr (requires { entry.begin(raw_item{}); }) {
+  if constexpr (requires { entry.finish(raw_item{}, entry.begin(raw_item{})); }) {
     const auto begun = entry.begin(raw_item{});
     compute_now(begun);
     await_turn(sent);

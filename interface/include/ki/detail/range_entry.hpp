@@ -139,19 +139,35 @@ struct general_range_entry : range_entry<Rank, Bound> {
   }
 };
 
+/// All that a work-item needs to call a kernel on one point.
+template <int Rank, class... Args>
+struct point_call {
+  point<Rank> here;
+  bool in_range;
+  pack<Args...> arguments;
+};
+
 /// Small ranges with 32-bit coordinates, one point a work-item.
 template <int Rank, class Bound>
 struct small_range_entry : range_entry<Rank, Bound> {
   template <RawItem Raw>
   KI_INLINE void operator()(const Raw& raw) const {
-    finish(raw, this->begin(raw));
+    finish(raw, begin(raw));
   }
 
   template <RawItem Raw>
-  KI_INLINE void finish(const Raw& /*raw*/, const typename tiling<Rank>::offsets& at) const {
-    if (!this->tiles.contains(at)) return;
-    this->bound.arguments.apply(
-        [&](const auto&... arguments) { this->bound.call_with(this->locate(at), with_short_pitches(arguments)...); });
+  KI_INLINE auto begin(const Raw& raw) const {
+    const auto at = range_entry<Rank, Bound>::begin(raw);
+    return this->bound.arguments.apply([&](const auto&... arguments) {
+      return point_call<Rank, decltype(with_short_pitches(arguments))...>{
+          this->locate(at), this->tiles.contains(at), {{with_short_pitches(arguments)}...}};
+    });
+  }
+
+  template <RawItem Raw, class... Args>
+  KI_INLINE void finish(const Raw& /*raw*/, const point_call<Rank, Args...>& call) const {
+    if (!call.in_range) return;
+    call.arguments.apply([&](const auto&... arguments) { this->bound.call_with(call.here, arguments...); });
   }
 };
 

@@ -97,9 +97,9 @@ bool can_unroll(const range<Rank>& box, const Bound& bound) {
   });
 }
 
-/// Small enough that every multiprocessor gets a group.
-inline std::int64_t tile_group_size(const device_limits& device, std::int64_t share) {
-  return least(range_group_size(device), greatest(share / device.lockstep_width, 1) * device.lockstep_width);
+/// Spreads a small range over the multiprocessors, but gives none two groups, since the kernel would wait for that one.
+inline std::int64_t tile_group_size(const device_limits& device, std::int64_t points) {
+  return least(range_group_size(device), round_up(ceil_div(points, device.multiprocessors), device.lockstep_width));
 }
 
 /// Launches a range if it is small. It takes one more kernel, so only `repeat` pays its build time.
@@ -108,7 +108,7 @@ bool try_small_range(const B& be, const range<Rank>& box, const Bound& bound) {
   const device_limits& device = be.device().limits;
   const std::int64_t share = box.size() / device.multiprocessors;
   if (box.size() == 0 || share > 2 * favoured_group_size || !has_short_indices(box, bound)) return false;
-  const std::int64_t size = tile_group_size(device, share);
+  const std::int64_t size = tile_group_size(device, box.size());
   dispatch_call<small_range_entry<Rank, Bound>> call{{}, {{bound, box.lower(), {box, choose_tiles(box, size, 1)}}}};
   launch_tiles(be, call, size);
   return true;
@@ -119,7 +119,7 @@ template <class B, int Rank, class Bound>
 void launch_range(const B& be, const range<Rank>& box, const Bound& bound) {
   const device_limits& device = be.device().limits;
   const std::int64_t share = box.size() / device.multiprocessors;
-  const std::int64_t size = tile_group_size(device, share);
+  const std::int64_t size = tile_group_size(device, box.size());
   // Several points a work-item once a multiprocessor is full, or sooner if all their loads can be under way at once.
   constexpr int unrolled = range_kernel_traits<Bound>::points(Rank);
   int points = static_cast<int>(least<std::int64_t>(greatest(ceil_div(share, 8 * size), 1), unrolled));

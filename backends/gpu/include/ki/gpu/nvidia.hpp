@@ -11,6 +11,7 @@
 #include <ki/gpu/runtime.hpp>
 #include <ki/operations.hpp>
 #include <ki/work_item.hpp>
+#include <memory>
 #include <type_traits>
 #ifdef KI_TRACE
 #include <nvtx3/nvToolsExt.h>
@@ -88,6 +89,24 @@ template <class Offsets>
   requires std::is_array_v<decltype(Offsets::of)>
 __device__ __forceinline__ void compute_now(const Offsets& at) {
   for (const std::uint32_t word : at.of) asm volatile("" ::"r"(word));
+}
+/// The addresses that a kernel is likely to use: of its own point in each view, and of the neighbours in other rows.
+template <int Rank, class... Args>
+__device__ __forceinline__ void compute_now(const ki::detail::point_call<Rank, Args...>& call) {
+  asm volatile("" ::"r"(static_cast<int>(call.in_range)));
+  [[maybe_unused]] const auto locate = [&]<class A>([[maybe_unused]] const A& argument) {
+    if constexpr (ki::detail::is_view<A>) {
+      if constexpr (A::rank == Rank) {
+        asm volatile("" ::"l"(std::addressof(argument[call.here])));
+        KI_UNROLL
+        for (int axis = 1; axis < Rank; ++axis) {
+          asm volatile("" ::"l"(std::addressof(argument[call.here + unit<Rank>(axis, -1)])),
+                       "l"(std::addressof(argument[call.here + unit<Rank>(axis, 1)])));
+        }
+      }
+    }
+  };
+  call.arguments.apply([&](const auto&... arguments) { (locate(arguments), ...); });
 }
 
 /// A launch bound of 0 is none.

@@ -11,7 +11,7 @@
 namespace ki::bench {
 
 // Both are even, so that a graph leaves its arrays in their places. A longer graph takes longer to build.
-inline constexpr int heat_steps_in_a_graph = 50;
+inline constexpr int heat_steps_in_a_graph = 20;
 inline constexpr int cg_iterations_in_a_graph = 2;
 
 struct kokkos_diffuse {

@@ -66,6 +66,18 @@ TEST_F(host_logic, a_repeated_launch_makes_no_query_and_no_allocation) {
   EXPECT_EQ(control().calls - calls, 2 * 1400) << "the current device and the launch itself";
 }
 
+TEST_F(host_logic, graphs_of_two_lengths_add_up_to_the_steps_of_a_repeat) {
+  const backend be;
+  for (int steps = 0; steps < 800; steps += 13) {
+    auto values = ki::zeros<int>(be, 2);
+    const auto first = ki::stage(1, increment, values);
+    const auto second = ki::stage(ki::interval{1, 2}, increment, values);
+    ki::repeat(be, ki::repeat_strategy::graph, steps, first);
+    ki::repeat(be, ki::repeat_strategy::graph, steps, second, first, second);
+    ASSERT_EQ(ki::to_host(be, values), std::vector<int>(2, 2 * steps));
+  }
+}
+
 TEST_F(host_logic, each_kernel_device_and_local_size_gets_its_own_answer) {
   const backend large{0};
   const backend small{1};

@@ -61,19 +61,35 @@ void repeat_as_loop(const B& be, std::int64_t steps, const Stages&... stages) {
   for (std::int64_t step = 0; step < steps; ++step) (run_range(be, stages.box, stages.at(step)), ...);
 }
 
-/// Steps in one graph: enough to hide the cost of a replay, few enough to build quickly.
-inline constexpr std::int64_t stages_per_graph = 32;
+// Launches in a graph. Building one takes as long as running three, and each replay adds about one.
+inline constexpr std::int64_t short_graph_launches = 12;
+inline constexpr std::int64_t long_graph_launches = 40;
 
+/// The device is idle while the first graph is built, so that one is short.
+/// Its replays then hide the building of a long one.
 template <class B, class... Stages>
 void repeat_as_graph(const B& be, std::int64_t steps, const Stages&... stages) {
-  const std::int64_t batch = least(steps, ceil_div<std::int64_t>(stages_per_graph, sizeof...(Stages)));
   const auto record = [&](const auto& stage) {
     if (!try_small_range(be, stage.box, stage.bound)) run_range(be, stage.box, stage.bound);
   };
-  const graph<B> recorded(be, [&] {
-    for (std::int64_t step = 0; step < batch; ++step) (record(stages), ...);
-  });
-  for (; steps >= batch; steps -= batch) recorded.replay();
+  const auto graph_of = [&](std::int64_t batch) {
+    return graph<B>(be, [&] {
+      for (std::int64_t step = 0; step < batch; ++step) (record(stages), ...);
+    });
+  };
+  const auto replay = [&](const graph<B>& recorded, std::int64_t batch, std::int64_t most_steps) {
+    for (std::int64_t left = most_steps / batch; left > 0; --left, steps -= batch) recorded.replay();
+  };
+  const std::int64_t short_batch = least(steps, ceil_div<std::int64_t>(short_graph_launches, sizeof...(Stages)));
+  const std::int64_t long_batch = ceil_div<std::int64_t>(long_graph_launches, sizeof...(Stages));
+  const std::int64_t lead = 9 * long_batch;  // Enough on a slow host, which also spends longer on each replay.
+  const graph<B> short_graph = graph_of(short_batch);
+  if (long_batch > short_batch && steps >= 2 * lead) {
+    replay(short_graph, short_batch, lead);
+    const graph<B> long_graph = graph_of(long_batch);
+    replay(long_graph, long_batch, steps);
+  }
+  replay(short_graph, short_batch, steps);
   repeat_as_loop(be, steps, stages...);
 }
 
@@ -108,7 +124,7 @@ bool try_fused(const B& be, bool one_group, std::int64_t steps, std::int64_t poi
 inline repeat_strategy choose_strategy(const device_limits& device, std::int64_t points, std::int64_t launches,
                                        bool can_use_graph, bool is_rank_1) {
   if (launches < 4 || device.lockstep_width == 1) return repeat_strategy::loop;
-  const bool graph_pays = can_use_graph && launches >= 8 * stages_per_graph;
+  const bool graph_pays = can_use_graph && launches >= 256;
   // Above rank 1 a point takes longer, so a graph overtakes one group sooner.
   if (points <= (graph_pays && !is_rank_1 ? 2 : 4) * fused_group_size) return repeat_strategy::one_group;
   const std::int64_t share = points / device.multiprocessors;

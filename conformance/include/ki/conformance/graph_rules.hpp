@@ -201,7 +201,7 @@ void repeat_equals_a_loop(context<B>& c) {
     for (const std::int64_t first : {std::int64_t{INT32_MIN}, std::int64_t{INT32_MAX} - 4})
       expect_repeat_far_out(c, how, first);
   }
-  expect_repeat(c, repeat_strategy::automatic, 5003, 300, cell{0});
+  expect_repeat(c, repeat_strategy::automatic, 5003, 400, cell{0});
   c.expect_refusal("a negative count", {"-1"}, [&] { expect_repeat(c, repeat_strategy::automatic, 9, -1, cell{0}); });
 }
 

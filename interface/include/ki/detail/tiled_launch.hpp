@@ -97,7 +97,7 @@ bool can_unroll(const range<Rank>& box, const Bound& bound) {
   });
 }
 
-/// Spreads a small range over the multiprocessors, but gives none two groups, since the kernel would wait for that one.
+/// The smallest size that needs no more groups than there are multiprocessors, up to the usual size.
 inline std::int64_t tile_group_size(const device_limits& device, std::int64_t points) {
   return least(range_group_size(device), round_up(ceil_div(points, device.multiprocessors), device.lockstep_width));
 }
